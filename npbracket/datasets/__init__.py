@@ -1,0 +1,1 @@
+"""Labelled phrases, treebanks, human judgements and downloads."""

@@ -1,0 +1,8 @@
+"""Sizes past which input is refused. docs/formats.md lists them for users."""
+
+MAX_LINE_CHARACTERS = 1_000_000  # raw corpus text has no such limit
+MAX_PHRASE_WORDS = 12
+MAX_TREE_DEPTH = 200
+MAX_VECTOR_DIMENSIONS = 100_000
+MAX_VECTOR_VALUES = 4_000_000_000
+MAX_UNPACKED_BYTES = 1 << 30  # a compressed file inside a saved space or model

@@ -1,0 +1,1 @@
+"""Opening files, atomic writes, versioned artifacts and the stage cache."""

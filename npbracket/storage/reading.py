@@ -1,0 +1,87 @@
+"""Reading users' files, plain or compressed."""
+
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from xopen import xopen
+
+from npbracket.errors import NpbracketError, line_error
+from npbracket.limits import MAX_LINE_CHARACTERS
+
+UTF8 = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+STANDARD_INPUT = Path("-")
+_COMPRESSED_SUFFIXES = {".bz2", ".gz", ".xz", ".zst"}
+_UNDECODED = re.compile("[\0\udc80-\udcff]")
+
+
+def list_files(path: Path) -> list[Path]:
+    """The file itself, or the files under a folder in a fixed order, without hidden ones."""
+    if not path.exists():
+        raise NpbracketError(f"{path} does not exist. Check the path (from {Path.cwd()}).")
+    if not path.is_dir():
+        return [path]
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    )
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that names the format: `.tsv` for `Phrases.TSV.gz`."""
+    if path.suffix.lower() in _COMPRESSED_SUFFIXES:
+        path = path.with_suffix("")
+    return path.suffix.lower()
+
+
+@contextmanager
+def open_input(path: Path, encoding: str | None) -> Iterator[IO[Any]]:
+    """Open as text, or as bytes if `encoding` is None. Pass text to `check_decoded`."""
+    source = sys.stdin.buffer if path == STANDARD_INPUT else path
+    try:
+        if encoding is None:
+            file: IO[Any] = xopen(source, "rb", threads=0)
+        else:
+            file = xopen(source, "rt", threads=0, encoding=encoding, errors="surrogateescape")
+    except LookupError:
+        raise NpbracketError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
+    except (OSError, ImportError) as error:
+        reason = getattr(error, "strerror", error)
+        raise NpbracketError(f"Cannot open {path}: {reason}. Check the path.") from None
+    try:
+        with file:
+            yield file
+    except UnicodeError as error:
+        raise NpbracketError(f"{path} is not {encoding} ({error}). Name its encoding.") from None
+    except (EOFError, lzma.LZMAError, zlib.error, OSError) as error:
+        if getattr(error, "errno", None):  # the system's fault, not the archive's
+            raise
+        raise NpbracketError(f"{path} is cut short or damaged ({error}). Copy it again.") from None
+
+
+def check_decoded(text: str, path: Path, first_line: int, encoding: str) -> None:
+    if found := _UNDECODED.search(text):
+        raise line_error(
+            path,
+            first_line + text.count("\n", 0, found.start()),
+            f"this is not {'UTF-8' if encoding == UTF8 else encoding} text. Save it as UTF-8, or "
+            "set its encoding (such as cp1252 or utf-16) with the `encoding` setting or flag.",
+        )
+
+
+def read_lines(path: Path, encoding: str = UTF8) -> Iterator[tuple[int, str]]:
+    """Stream (line number, text without its line ending)."""
+    with open_input(path, encoding) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+            line = line.removesuffix("\n")
+            check_decoded(line, path, number, encoding)
+            if len(line) > MAX_LINE_CHARACTERS:
+                problem = f"the line is over {MAX_LINE_CHARACTERS:,} characters. Split it."
+                raise line_error(path, number, problem)
+            yield number, line
