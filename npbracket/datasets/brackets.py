@@ -1,0 +1,36 @@
+"""Nested round brackets, as in Penn trees and bracketed phrases."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from npbracket.datasets.source import Place
+from npbracket.limits import MAX_TREE_DEPTH
+
+Nested: TypeAlias = "str | list[Nested]"
+_TOKEN = re.compile(r"[()]|[^\s()]+")
+
+
+def parse_brackets(lines: Iterable[tuple[Place, str]]) -> Iterator[tuple[Place, Nested]]:
+    """Each outermost group or loose word, with the place where it starts."""
+    open_groups: list[list[Nested]] = []
+    for place, line in lines:
+        for token in _TOKEN.findall(line):
+            if not open_groups:
+                start = place
+            if token == "(":
+                open_groups.append([])
+                if len(open_groups) > MAX_TREE_DEPTH:
+                    raise start.error(
+                        f"brackets nest over {MAX_TREE_DEPTH} deep. Look for a missing ')'."
+                    )
+                continue
+            if token == ")" and not open_groups:
+                raise place.error("a bracket closes that was never opened. Remove it.")
+            item = open_groups.pop() if token == ")" else token
+            if open_groups:
+                open_groups[-1].append(item)
+            else:
+                yield start, item
+    if open_groups:
+        raise start.error("a bracket opens and never closes. Close it, or copy the file again.")
