@@ -78,7 +78,9 @@ def _tags(row: Row, length: int) -> str | None:
 
 
 def _parse_phrase(text: str, place: Place) -> tuple[list[str], Tree]:
-    groups = [item for _, item in parse_brackets([(place, text.lower().translate(_ROUND_BRACKETS))])]
+    groups = [
+        item for _, item in parse_brackets([(place, text.lower().translate(_ROUND_BRACKETS))])
+    ]
     while len(groups) == 1 and isinstance(groups[0], list):
         groups = groups[0]
     has_determiner = bool(groups) and isinstance(groups[0], str) and groups[0] in _DETERMINERS

@@ -62,9 +62,7 @@ def read_table(source: Source, schema: Schema) -> Iterator[Row]:
     for index, (place, line) in enumerate(sample):
         for separator in _SEPARATORS:
             header = _split(line, separator)
-            # In a line of spaced words, one column name may be chance: "(family tree) maker".
-            enough = 2 if separator == " " else 1
-            if len(positions := _named_positions(header, schema, place)) >= enough:
+            if positions := _header_positions(header, separator, schema, place):
                 _refuse_rows_above_header(sample[:index], separator, positions)
                 return _delimited_rows(lines[place.line - 1 :], separator, positions, header)
     sample = [(place, line) for place, line in sample if not line.startswith("#")] or sample
@@ -84,6 +82,15 @@ def _split(line: str, separator: str) -> list[str]:
     except csv.Error:
         return []
     return [_clean(cell) for cell in cells]
+
+
+def _header_positions(cells: list[str], separator: str, schema: Schema, place: Place) -> _Positions:
+    # A word of a phrase can be a column's name: "family,tree,maker,left", "(family tree) maker".
+    values = [[cell] for cell in cells]
+    if any(_fitting_positions(values, layout, ()) for layout in schema.layouts if len(layout) > 1):
+        return {}
+    positions = _named_positions(cells, schema, place)
+    return {} if separator == " " and len(positions) < 2 else positions
 
 
 def _named_positions(header: Iterable[str], schema: Schema, place: Place) -> _Positions:
@@ -119,7 +126,8 @@ def _unnamed_layout(sample: _Lines, schema: Schema) -> tuple[str, _Positions]:
     for separator in [sep for sep in used if sep != " "] or [" ", "\t"]:
         values = list(zip_longest(*splits[separator], fillvalue=""))
         for layout in schema.layouts:
-            if positions := _fitting_positions(values, layout, schema.optional):
+            positions = _fitting_positions(values, layout, schema.optional)
+            if positions and (len(layout) > 1 or separator != " "):
                 return separator, positions
     raise sample[0][0].error(f"cannot tell the columns of this file. {schema.advice}")
 
