@@ -1,5 +1,7 @@
 """The errors that users are meant to read."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -14,3 +16,17 @@ class DamagedError(NpbracketError):
 def line_error(path: Path | str, line: int, problem: str) -> NpbracketError:
     """An error at a place in a file. `problem` should end with the remedy."""
     return NpbracketError(f"{path}, line {line}: {problem}")
+
+
+def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise NpbracketError(f"{setting} cannot be {value!r}. Choose from: {', '.join(choices)}.")
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the import of an optional dependency."""
+    try:
+        yield
+    except ImportError as error:
+        raise NpbracketError(f"{error}. Run: pip install 'npbracket[{extra}]'") from None

@@ -1,0 +1,8 @@
+"""The bundled lexicon, space, model and starter phrases. SOURCES.md gives their terms."""
+
+from pathlib import Path
+
+LEXICON = Path(__file__).with_name("lexicon.tsv.xz")
+MODEL = Path(__file__).with_name("model")
+SPACE = MODEL / "space"
+STARTER_PHRASES = Path(__file__).with_name("starter.tsv")

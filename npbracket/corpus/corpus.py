@@ -1,0 +1,137 @@
+"""A corpus and its counts. Each stage is built when first asked for, and cached."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from npbracket.corpus import cooccurrence, counting, tallies
+from npbracket.corpus.cues import ADJACENT
+from npbracket.corpus.patterns import PatternCounts
+from npbracket.corpus.shards import Shard
+from npbracket.corpus.sources import CorpusSettings, encode_part, find_parts
+from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
+from npbracket.corpus.workers import Workers
+from npbracket.errors import NpbracketError
+from npbracket.storage.artifacts import Arrays, nest, read_artifact, unnest, write_artifact
+from npbracket.storage.cache import Cache, fingerprint
+
+log = logging.getLogger(__name__)
+
+
+class Corpus:
+    def __init__(
+        self, settings: CorpusSettings, cache: Cache, workers: Workers | None = None
+    ) -> None:
+        self.settings, self.cache, self.workers = settings, cache, workers or Workers()
+        self._parts = find_parts(settings)
+        self.key = fingerprint(
+            [part.key for part in self._parts], settings.min_count, settings.min_pattern_count
+        )
+
+    def shards(self) -> Iterator[Shard]:
+        return (Shard.load(path) for path, _ in self._shard_files)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        def count(spills: Path) -> Arrays:
+            tasks = [
+                (path, is_tagged, spills / str(number))
+                for number, (path, is_tagged) in enumerate(self._shard_files)
+            ]
+            token_count = sum(self.workers.map(counting.count_terms, tasks, "Counting words"))
+            terms, readings = (
+                self._merge(spills, name, self.settings.min_count) for name in ("terms", "readings")
+            )
+            log.info("The corpus has %s words and %s terms.", f"{token_count:,}", f"{len(terms):,}")
+            return counting.make_vocabulary(terms, readings, token_count).to_arrays()
+
+        return Vocabulary.from_arrays(self._counted("vocabulary", self.key, count))
+
+    def patterns(self, names: Iterable[str]) -> dict[str, PatternCounts]:
+        """The counts of adjacent pairs and of the named patterns in `cues.FINDERS`."""
+        cues = sorted(set(names) - {ADJACENT})
+        return self._count_patterns([ADJACENT]) | (self._count_patterns(cues) if cues else {})
+
+    def cooccurrences(
+        self, word_count: int, phrases: np.ndarray, frequencies: np.ndarray, context_count: int
+    ) -> Callable[[], Iterator[sparse.csr_array]]:
+        """A reader of blocks of rows: the commonest words, then `phrases` (pairs of their ids)."""
+        words = np.stack([np.arange(word_count), np.full(word_count, UNKNOWN)], axis=1)
+        own_terms = np.concatenate([words, phrases])
+        frequencies = np.append(self.vocabulary.counts[:word_count], frequencies)
+        blocks = cooccurrence.plan_blocks(frequencies, context_count, self.workers.table_bytes)
+
+        def build(folder: Path) -> None:
+            terms = pa.array(self.vocabulary.terms[:word_count], pa.string())
+            indexes = [folder / "spills" / str(n) for n in range(len(self._shard_files))]
+            indexing = [
+                (path, terms, phrases, context_count, index)
+                for (path, _), index in zip(self._shard_files, indexes, strict=True)
+                if not index.exists()
+            ]
+            self.workers.map(cooccurrence.index_shard, indexing, "Indexing sentences")
+            outputs = {folder / f"rows-{b.start:09}-{b.stop:09}": b for b in blocks}
+            for planned_otherwise in set(folder.glob("rows-*")) - outputs.keys():
+                planned_otherwise.unlink()
+            adding = [
+                (indexes, rows, own_terms[rows], context_count, output)
+                for output, rows in outputs.items()
+                if not output.exists()
+            ]
+            self.workers.map(cooccurrence.count_block, adding, "Counting contexts")
+            shutil.rmtree(folder / "spills")
+
+        key = fingerprint(self.key, word_count, phrases.tolist(), context_count)
+        folder = self.cache.stage("cooccurrences", key, build)
+        return lambda: cooccurrence.read_blocks(folder, context_count)
+
+    @cached_property
+    def _shard_files(self) -> list[tuple[Path, bool]]:
+        """Each shard's path, and whether its text came tagged."""
+        tasks = [(part, self.cache) for part in self._parts]
+        encoded = self.workers.map(encode_part, tasks, "Reading the corpus")
+        if not any(encoded):
+            raise NpbracketError(f"The corpus {self.settings.path} holds no words. Check its files.")
+        return [
+            (path, part.format == "tagged")
+            for part, paths in zip(self._parts, encoded, strict=True)
+            for path in paths
+        ]
+
+    def _count_patterns(self, names: list[str]) -> dict[str, PatternCounts]:
+        def count(spills: Path) -> Arrays:
+            terms = pa.array(self.vocabulary.terms, pa.string())
+            tasks = [
+                (path, terms, names, spills / str(number))
+                for number, (path, _) in enumerate(self._shard_files)
+            ]
+            self.workers.map(counting.count_patterns, tasks, "Counting word pairs")
+            arrays: Arrays = {}
+            for name in names:
+                table = self._merge(spills, name, self.settings.min_pattern_count)
+                counts = PatternCounts(table["key"].to_numpy(), table["count"].to_numpy())
+                arrays |= nest(name, counts.to_arrays())
+            return arrays
+
+        arrays = self._counted("patterns", fingerprint(self.key, names), count)
+        return {name: PatternCounts.from_arrays(unnest(name, arrays)) for name in names}
+
+    def _merge(self, spills: Path, name: str, min_count: int) -> pa.Table:
+        paths = [spills / f"{number}.{name}" for number in range(len(self._shard_files))]
+        return tallies.merge(paths, min_count, self.workers.table_bytes)
+
+    def _counted(self, stage: str, key: str, count: Callable[[Path], Arrays]) -> Arrays:
+        """The cached result of `count`, which is given a folder to spill into."""
+
+        def build(folder: Path) -> None:
+            write_artifact(folder, stage, {}, count(folder / "spills"))
+            shutil.rmtree(folder / "spills")
+
+        with read_artifact(self.cache.stage(stage, key, build), stage) as (_, arrays):
+            return arrays

@@ -1,0 +1,169 @@
+"""The patterns that are counted: adjacency, and surface cues after Nakov and Hearst (2005).
+
+Each finder gives columns of term ids in phrase order, so "bottle of oil" counts for (oil, bottle).
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from npbracket.corpus.shards import Shard
+from npbracket.corpus.tagger import ADJECTIVE, NOUN, term_of
+from npbracket.corpus.vocabulary import UNKNOWN
+
+Columns = tuple[np.ndarray, ...]
+
+_PREPOSITIONS = ["of", "for", "in", "on", "from", "with", "at", "to", "by", "about"]
+_ARTICLES = ["the", "a", "an", "its", "their", "his", "her", "our", "this", "these"]
+
+
+class Text:
+    """A shard's tokens with a gap after each sentence, so that no pattern crosses one."""
+
+    def __init__(self, shard: Shard, terms: pa.Array) -> None:
+        self.shard, self.known_terms = shard, terms
+        self.lower_forms = pc.utf8_lower(shard.forms)
+        self.tokens = np.pad(
+            np.insert(shard.tokens, shard.sentence_starts, -1), (0, 5), constant_values=-1
+        )
+        self.terms = self.per_token(self.term_ids(shard.terms), UNKNOWN)
+
+    def term_ids(self, terms: pa.Array) -> np.ndarray:
+        return pc.index_in(terms, self.known_terms).fill_null(UNKNOWN).to_numpy()
+
+    def per_token(self, per_form: pa.Array | np.ndarray, in_gaps: int = False) -> np.ndarray:
+        values = np.asarray(per_form)
+        return np.append(values, values.dtype.type(in_gaps))[self.tokens]
+
+    def is_any_of(self, words: Iterable[str]) -> np.ndarray:
+        return self.per_token(pc.is_in(self.lower_forms, pa.array(words)))
+
+    @cached_property
+    def is_noun(self) -> np.ndarray:
+        return self.per_token(pc.ends_with(self.shard.terms, f"-{NOUN}"))
+
+    @cached_property
+    def is_nominal(self) -> np.ndarray:
+        return self.is_noun | self.per_token(pc.ends_with(self.shard.terms, f"-{ADJECTIVE}"))
+
+    @cached_property
+    def pair_starts(self) -> np.ndarray:
+        return np.flatnonzero((self.terms[:-1] >= 0) & (self.terms[1:] >= 0))
+
+    def pairs_where(self, holds: Callable[[np.ndarray], np.ndarray]) -> Columns:
+        starts = self.pair_starts[holds(self.pair_starts)]
+        return self.terms[starts], self.terms[starts + 1]
+
+    def linked_by(self, words: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The positions on either side of each of the words, passing over an article."""
+        links = np.flatnonzero(self.is_any_of(words))
+        return links - 1, links + 1 + self.is_any_of(_ARTICLES)[links + 1]
+
+
+def _adjacent(text: Text) -> Columns:
+    return text.terms[text.pair_starts], text.terms[text.pair_starts + 1]
+
+
+def _gapped(text: Text) -> Columns:
+    """crude ... sector"""
+    starts = text.pair_starts
+    starts = starts[text.is_nominal[starts] & text.is_nominal[starts + 1] & text.is_noun[starts + 2]]
+    return text.terms[starts], text.terms[starts + 2]
+
+
+def _whole(text: Text) -> Columns:
+    """of crude oil ."""
+    return text.pairs_where(
+        lambda at: ~text.is_nominal[at - 1] & text.is_noun[at + 1] & ~text.is_noun[at + 2]
+    )
+
+
+def _modifying(text: Text) -> Columns:
+    """crude oil NOUN"""
+    return text.pairs_where(lambda at: text.is_nominal[at] & text.is_noun[at + 2])
+
+
+def _capitalised(text: Text) -> Columns:
+    """Crude Oil"""
+    is_capital = text.per_token(pc.match_substring_regex(text.shard.forms, r"^\p{Lu}"))
+    return text.pairs_where(lambda at: is_capital[at] & is_capital[at + 1])
+
+
+def _inflected(text: Text) -> Columns:
+    """crude oils"""
+    lemmas = pc.utf8_slice_codeunits(text.shard.terms, 0, -2)
+    is_plural = text.per_token(pc.not_equal(lemmas, text.lower_forms)) & text.is_noun
+    return text.pairs_where(lambda at: is_plural[at + 1])
+
+
+def _abbreviated(text: Text) -> Columns:
+    """crude oil (CO"""
+    is_short_form = text.per_token(pc.match_substring_regex(text.shard.forms, "^[A-Z]{2}s?$"))
+    opens = text.is_any_of(["("])
+    return text.pairs_where(lambda at: opens[at + 2] & is_short_form[at + 3])
+
+
+def _hyphenated(text: Text) -> Columns:
+    """crude-oil"""
+    parts = pc.extract_regex(text.lower_forms, r"^(?P<first>\pL+)-(?P<second>\pL+)$")
+    found = np.asarray(parts.is_valid())
+    repeats = text.shard.form_counts[found]
+    return tuple(
+        text.term_ids(pa.array(map(term_of, words.to_pylist()), pa.string())).repeat(repeats)
+        for words in parts.filter(found).flatten()
+    )
+
+
+def _possessive(text: Text) -> Columns:
+    """oil's sector"""
+    owners, owned = text.linked_by(["'s", "’s"])
+    return text.terms[owners], text.terms[owned]
+
+
+def _coordinated(text: Text) -> Columns:
+    """oil and gas"""
+    before, after = text.linked_by(["and", "or"])
+    return text.terms[before], text.terms[after]
+
+
+def _paraphrased(text: Text) -> Columns:
+    """sector of (crude) oil"""
+    heads, starts = text.linked_by(_PREPOSITIONS)
+    objects = starts + (text.is_nominal[starts] & text.is_noun[starts + 1])
+    kept = text.is_noun[heads] & text.is_noun[objects]
+    return text.terms[objects[kept]], text.terms[heads[kept]]
+
+
+def _left_paraphrase(text: Text) -> Columns:
+    """sector of crude oil"""
+    heads, starts = text.linked_by(_PREPOSITIONS)
+    kept = text.is_noun[heads] & text.is_noun[starts + 1]
+    return text.terms[starts[kept]], text.terms[starts[kept] + 1], text.terms[heads[kept]]
+
+
+def _right_paraphrase(text: Text) -> Columns:
+    """home run of miracle"""
+    heads, objects = text.linked_by(_PREPOSITIONS)
+    kept = text.is_noun[heads - 1] & text.is_noun[heads] & text.is_noun[objects]
+    return text.terms[objects[kept]], text.terms[heads[kept] - 1], text.terms[heads[kept]]
+
+
+ADJACENT = "adjacent"
+FINDERS: dict[str, Callable[[Text], Columns]] = {
+    ADJACENT: _adjacent,
+    "gapped": _gapped,
+    "whole": _whole,
+    "modifying": _modifying,
+    "capitalised": _capitalised,
+    "inflected": _inflected,
+    "abbreviated": _abbreviated,
+    "hyphenated": _hyphenated,
+    "possessive": _possessive,
+    "coordinated": _coordinated,
+    "paraphrased": _paraphrased,
+    "left_paraphrase": _left_paraphrase,
+    "right_paraphrase": _right_paraphrase,
+}

@@ -1,0 +1,59 @@
+"""How often pairs and triples of terms occur in one pattern, such as side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from npbracket.storage.artifacts import Arrays
+
+_ID_BITS = 21  # three ids fill one 64-bit key
+MAX_TERMS = 1 << _ID_BITS
+
+
+def pack_ids(*columns: np.ndarray) -> np.ndarray:
+    """One key for each row of ids; negative if any of them is."""
+    keys = columns[0].astype(np.int64)
+    for column in columns[1:]:
+        keys = keys << _ID_BITS | column
+    return keys
+
+
+@dataclass(frozen=True, eq=False)
+class PatternCounts:
+    keys: np.ndarray
+    """Sorted."""
+    counts: np.ndarray
+
+    def __call__(self, *columns: np.ndarray) -> np.ndarray:
+        """The count of each row of term ids."""
+        keys = pack_ids(*columns)
+        if not len(self.keys):
+            return np.zeros(keys.shape, np.int64)
+        places = np.searchsorted(self.keys[:-1], keys)
+        return np.where(self.keys[places] == keys, self.counts[places], 0)
+
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.keys >> _ID_BITS, self.keys & (MAX_TERMS - 1)
+
+    def where(self, kept: np.ndarray) -> "PatternCounts":
+        return PatternCounts(self.keys[kept], self.counts[kept])
+
+    def to_arrays(self) -> Arrays:
+        return {"gaps": _byte_planes(np.diff(self.keys, prepend=0)), "counts": _byte_planes(self.counts)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "PatternCounts":
+        keys = _integers(arrays["gaps"]).cumsum()
+        return cls(keys, _integers(arrays["counts"]).reshape(keys.shape))
+
+
+def _byte_planes(values: np.ndarray) -> np.ndarray:
+    """All the low bytes, then the next, up to the last in use: this compresses twice as well."""
+    used = (int(values.max(initial=0)).bit_length() + 7) // 8
+    return values.astype("<i8").view(np.uint8).reshape(-1, 8).T[:used]
+
+
+def _integers(planes: np.ndarray) -> np.ndarray:
+    values = np.zeros((planes.shape[1], 8), np.uint8)
+    values[:, : len(planes)] = planes.T
+    return values.view("<i8").ravel()

@@ -1,0 +1,64 @@
+"""A stretch of corpus as token ids. Only the whitespace is lost."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from safetensors import numpy as safetensors
+
+from npbracket.storage.writing import atomic_file
+
+MAX_SENTENCE_TOKENS = 256  # text without punctuation would otherwise be one huge context
+_TEXT_FIELDS = ("forms", "terms")
+
+
+@dataclass(frozen=True)
+class Shard:
+    tokens: np.ndarray
+    """Positions in `forms` and `terms`."""
+    forms: pa.Array
+    terms: pa.Array
+    sentence_starts: np.ndarray
+    """Token positions; the first is 0."""
+    document_starts: np.ndarray
+    """Token positions. A document may run on from the shard before."""
+
+    @property
+    def form_counts(self) -> np.ndarray:
+        return np.bincount(self.tokens, minlength=len(self.forms))
+
+    @property
+    def token_sentences(self) -> np.ndarray:
+        lengths = np.diff(self.sentence_starts, append=len(self.tokens))
+        return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+
+    def save(self, path: Path) -> None:
+        arrays = {
+            name: _pack(value) if name in _TEXT_FIELDS else value.astype(np.int32)
+            for name, value in vars(self).items()
+        }
+        with atomic_file(path) as scratch:
+            scratch.write_bytes(safetensors.save(arrays))
+
+    @classmethod
+    def load(cls, path: Path) -> "Shard":
+        arrays = safetensors.load_file(path)
+        return cls(**{k: _unpack(v) if k in _TEXT_FIELDS else v for k, v in arrays.items()})
+
+
+def split_long_sentences(starts: np.ndarray, token_count: int) -> np.ndarray:
+    ends = np.append(starts[1:], token_count)
+    long = ends - starts > MAX_SENTENCE_TOKENS
+    cuts = [np.arange(*span, MAX_SENTENCE_TOKENS)[1:] for span in np.c_[starts, ends][long]]
+    return np.sort(np.concatenate([starts, *cuts]))
+
+
+def _pack(strings: pa.Array) -> np.ndarray:
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(strings)], strings), "\n")
+    return np.frombuffer(joined[0].as_buffer(), np.uint8)
+
+
+def _unpack(packed: np.ndarray) -> pa.Array:
+    return pc.split_pattern(pa.array([packed.tobytes()], pa.string()), "\n").flatten()

@@ -1,0 +1,77 @@
+"""The term of a word: its lower-cased lemma and a coarse tag, as in `pressure-n` or `crude-j`.
+
+Each form has one term wherever it stands, so corpus words and typed words always meet.
+"""
+
+import lzma
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+from npbracket import assets
+
+NOUN, ADJECTIVE, VERB, ADVERB = "n", "j", "v", "r"
+NO_TERM = ""  # function words, numbers and punctuation
+
+_TAGGED = re.compile(r".-[njvr]$")
+_WORD = re.compile(r"[^\W\d_]")
+_NUMBER = re.compile(r"[\d.,:/-]+(?:st|nd|rd|th|s)?")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PLAIN_MARKS = str.maketrans("’‘‐‑", "''--", "\u00ad\u200b")
+_ADJECTIVE_ENDINGS = ("al", "ic", "ous", "ive", "ed", "ble", "ful", "less", "ary", "ory", "lar")
+_PLURAL_ENDINGS = (("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("xes", "x"), ("s", ""))
+_SINGULAR_ENDINGS = ("ss", "us", "is", "ics")
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    lines = lzma.decompress(assets.LEXICON.read_bytes()).decode().splitlines()
+    return dict(line.split("\t") for line in lines)
+
+
+def plain_form(word: str) -> str:
+    """Lower case, without accents or typographic marks."""
+    if word.isascii():
+        return word.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.translate(_PLAIN_MARKS)))
+    return unicodedata.normalize("NFC", bare).lower()
+
+
+@lru_cache(maxsize=1 << 18)
+def term_of(word: str) -> str:
+    form = plain_form(word)
+    listed = _lexicon().get(form)
+    return _guess_term(form) if listed is None else listed
+
+
+def _guess_term(form: str) -> str:
+    if not _WORD.search(form) or _NUMBER.fullmatch(form):
+        return NO_TERM
+    start, hyphen, last = form.rpartition("-")
+    if hyphen and (last_term := term_of(last)).endswith(f"-{NOUN}"):
+        return f"{start}-{last_term}"
+    if hyphen or form.endswith(_ADJECTIVE_ENDINGS):
+        return f"{form}-{ADJECTIVE}"
+    if form.endswith("ly"):
+        return f"{form}-{ADVERB}"
+    if len(form) > 3 and not form.endswith(_SINGULAR_ENDINGS):
+        for plural, singular in _PLURAL_ENDINGS:
+            if form.endswith(plural):
+                return f"{form.removesuffix(plural)}{singular}-{NOUN}"
+    return f"{form}-{NOUN}"
+
+
+def is_term(key: str) -> bool:
+    return _TAGGED.search(key) is not None
+
+
+def lemma_of(term: str) -> str:
+    return term[:-2]
+
+
+def tag_of(term: str) -> str:
+    return term[-1:]
+
+
+def is_plural(form: str, term: str) -> bool:
+    return tag_of(term) == NOUN and lemma_of(term) != form

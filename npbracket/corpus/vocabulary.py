@@ -1,0 +1,63 @@
+"""A corpus's terms, commonest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from npbracket.corpus.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
+from npbracket.storage.artifacts import Arrays, pack_strings, unpack_strings
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    terms: list[str]
+    counts: np.ndarray
+    token_count: int
+    readings: dict[str, str] = field(default_factory=dict)
+    """From a tagged corpus: the commonest term of `form`, and of `form/tag`."""
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {term: position for position, term in enumerate(self.terms)}
+
+    @cached_property
+    def tags(self) -> np.ndarray:
+        return np.array([tag_of(term) for term in self.terms], "U1")
+
+    def term_for(self, word: str, tag: str | None = None) -> str:
+        """The term under which the word was counted, or else the one that it would have."""
+        counted = (term for term in self._candidates(word, tag) if term in self.ids)
+        return next(counted, None) or term_of(word)
+
+    def _candidates(self, word: str, tag: str | None) -> Iterator[str | None]:
+        form = plain_form(word)
+        yield self.readings.get(f"{form}/{tag}")
+        yield self.readings.get(form)
+        yield term_of(form)
+        yield f"{form}-{NOUN}"
+        yield f"{form}-{ADJECTIVE}"
+        yield term_of(form.replace("-", ""))
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "terms": pack_strings(self.terms),
+            "counts": self.counts,
+            "token_count": np.array(self.token_count),
+            "reading_forms": pack_strings(list(self.readings)),
+            "reading_terms": pack_strings(list(self.readings.values())),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Vocabulary":
+        terms = unpack_strings(arrays["terms"])
+        readings = (unpack_strings(arrays[name]) for name in ("reading_forms", "reading_terms"))
+        return cls(
+            terms,
+            arrays["counts"].reshape(len(terms)),
+            int(arrays["token_count"]),
+            dict(zip(*readings, strict=True)),
+        )
