@@ -4,9 +4,13 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from npbracket.datasets.conllu import is_conllu
+from npbracket.datasets.noun_phrases import conllu_noun_phrases, penn_noun_phrases
+from npbracket.datasets.penn import is_penn
 from npbracket.datasets.phrase import LabelledPhrase, show_tree
 from npbracket.datasets.phrase_table import table_phrases
 from npbracket.datasets.source import Place, read_sources
+from npbracket.datasets.treebanks import TreebankCollector
 from npbracket.errors import NpbracketError
 from npbracket.storage.reading import UTF8
 
@@ -16,9 +20,16 @@ log = logging.getLogger(__name__)
 def read_phrases(path: Path, encoding: str = UTF8) -> list[LabelledPhrase]:
     """Distinct lower-case phrases of three or more words, in the order of the files."""
     listed: list[tuple[Place, LabelledPhrase]] = []
+    treebank = TreebankCollector(penn_noun_phrases, conllu_noun_phrases)
     for source in read_sources(path, encoding):
-        listed.extend(table_phrases(source))
+        if is_conllu(source) or is_penn(source):
+            treebank.add(source)
+        else:
+            listed.extend(table_phrases(source))
     phrases = _merge_listed(listed)
+    # A list beside a treebank is how one corrects the treebank.
+    known = {phrase.words for phrase in phrases}
+    phrases += [phrase for phrase in treebank.phrases() if phrase.words not in known]
     if not phrases:
         raise NpbracketError(
             f"{path} holds no labelled phrase of three or more words. Check that it is the right "

@@ -10,6 +10,7 @@ Tree: TypeAlias = "int | tuple[Tree, ...]"
 LEFT: Tree = ((0, 1), 2)
 RIGHT: Tree = (0, (1, 2))
 BRACKETING_NAMES: dict[Tree, str] = {LEFT: "left", RIGHT: "right"}
+CONJUNCTIONS = ("and", "or")
 
 
 @dataclass(frozen=True)

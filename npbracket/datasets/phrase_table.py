@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 
 from npbracket.datasets.brackets import Nested, parse_brackets
-from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase, Tree
+from npbracket.datasets.phrase import CONJUNCTIONS, LEFT, RIGHT, LabelledPhrase, Tree
 from npbracket.datasets.source import Place, Source
 from npbracket.datasets.table import Column, Row, Schema, read_table
 from npbracket.limits import MAX_PHRASE_WORDS
 
-CONJUNCTIONS = ("and", "or")
 _DETERMINERS = {"a", "an", "the", "this", "that", "these", "those", "each", "every", "some", "any"}
 _DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "another"}
 _ROUND_BRACKETS = str.maketrans("[]{}", "()()")
@@ -62,7 +61,7 @@ def _label_tree(label: str, place: Place) -> Tree:
     if not _LABEL.fits(label):
         problem = f"the label {label!r} is neither left nor right" if label else "no label"
         raise place.error(
-            f"{problem}. Write left or L for (olive oil) bottle, right or R for cheap (garden hose)."
+            f"{problem}. Write left for (olive oil) bottle, or right for cheap (garden hose)."
         )
     return LEFT if label[0] in "lL" else RIGHT
 

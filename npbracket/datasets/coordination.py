@@ -1,0 +1,85 @@
+"""Gold scopes of a modifier or a head beside "and" or "or", from treebanks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from npbracket.datasets.conllu import Sentence, is_conllu
+from npbracket.datasets.noun_phrases import MODIFIER_RELATIONS
+from npbracket.datasets.penn import Node, is_penn, nominals
+from npbracket.datasets.phrase import LabelledPhrase, Tree
+from npbracket.datasets.source import read_sources
+from npbracket.datasets.treebanks import TreebankCollector, tagged_phrase
+from npbracket.errors import NpbracketError
+from npbracket.storage.reading import UTF8
+
+SHARED_MODIFIER: Tree = (0, (1, 2, 3))  # old (men and women)
+OWN_MODIFIER: Tree = ((0, 1), 2, 3)  # (spinal cord) and brain
+SHARED_HEAD: Tree = ((0, 1, 2), 3)  # (cotton and acetate) fibres
+OWN_HEAD: Tree = (0, 1, (2, 3))  # salt and (olive oil)
+
+# The words in each child of a Penn phrase, the tags, and the reading. Flat means shared, but
+# conjuncts of unlike kinds would have had a UCP node.
+_PENN_READINGS = [
+    ((1, 3), "[AN]NCN", SHARED_MODIFIER),
+    ((1, 1, 1, 1), "[AN]NCN", SHARED_MODIFIER),
+    ((2, 1, 1), "[AN]NCN", OWN_MODIFIER),
+    ((3, 1), "[AN]C[AN]N", SHARED_HEAD),
+    ((1, 1, 1, 1), "ACAN|NCNN", SHARED_HEAD),
+    ((1, 1, 2), "[AN]C[AN]N", OWN_HEAD),
+]
+
+
+def read_coordinations(path: Path, encoding: str = UTF8) -> list[LabelledPhrase]:
+    """Distinct lower-case phrases of the shapes `X N and N` and `X and X N`."""
+    treebank = TreebankCollector(_penn_coordinations, _conllu_coordinations)
+    for source in read_sources(path, encoding):
+        if not (is_conllu(source) or is_penn(source)):
+            raise NpbracketError(f"{source.path} is no treebank. Give CoNLL-U or Penn trees.")
+        treebank.add(source)
+    if not (phrases := treebank.phrases()):
+        raise NpbracketError(
+            f"{path} holds no phrase like 'cotton and acetate fibres'. Give a larger treebank."
+        )
+    return phrases
+
+
+def _penn_coordinations(sentence: Node) -> Iterator[LabelledPhrase]:
+    for parts in nominals(sentence):
+        sizes = tuple(part.length for part in parts)
+        # Two NPs side by side are an apposition: "the primers, alpha and beta".
+        if sum(sizes) != 4 or (len(parts) == 2 and any(part.label == "NP" for part in parts)):
+            continue
+        tagged = [(leaf.word, leaf.label) for part in parts for leaf in part.leaves()]
+        for wanted_sizes, tags, tree in _PENN_READINGS:
+            if sizes == wanted_sizes:
+                yield from _with_tags(tagged, tree, tags)
+
+
+def _conllu_coordinations(sentence: Sentence) -> Iterator[LabelledPhrase]:
+    """Only `X and X N`: in `X N and N`, X attaches to the first noun under either reading."""
+    tokens, dependents = sentence.tokens, sentence.dependents()
+    for start in range(len(tokens) - 3):
+        span = first, conjunction, second, last = tokens[start : start + 4]
+        if conjunction.relation != "cc":
+            continue
+        heads = [token.head - start for token in span]
+        outside = [d for i in range(start, start + 4) for d in dependents[i] if d < start]
+        has_more_modifiers = any(tokens[d].relation in MODIFIER_RELATIONS for d in outside)
+        if has_more_modifiers or sum(tokens[d].relation == "conj" for d in dependents[start]) != 1:
+            continue
+        tagged = [(token.word, token.tag) for token in span]
+        is_shared = heads[:3] == [3, 2, 0] and dependents[start] == [start + 2]
+        if is_shared and first.relation in MODIFIER_RELATIONS:
+            yield from _with_tags(tagged, SHARED_HEAD, "[AN]C[AN]N")
+        is_own = heads[1:] == [3, 3, 0] and last.relation == "conj"
+        if is_own and second.relation in MODIFIER_RELATIONS:
+            yield from _with_tags(tagged, OWN_HEAD, "NC[AN]N")
+
+
+def _with_tags(
+    tagged: Sequence[tuple[str, str]], tree: Tree, pattern: str
+) -> Iterator[LabelledPhrase]:
+    phrase = tagged_phrase(tagged, tree)
+    if phrase and re.fullmatch(pattern, phrase.tags or ""):
+        yield phrase

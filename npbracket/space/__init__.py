@@ -1,0 +1,1 @@
+"""Vector spaces: weighting, reduction and other tools' formats."""
