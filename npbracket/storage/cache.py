@@ -65,8 +65,7 @@ class Cache:
                 log.warning("The cached %s is damaged; building it again.", name)
                 shutil.rmtree(folder)
             folder.mkdir(exist_ok=True)
-            for unfinished_write in folder.glob(".writing-*"):
-                unfinished_write.unlink()
+            _remove_unfinished_writes(folder)
             build(folder)
             files = sorted(file for file in folder.rglob("*") if file.is_file())
             manifest = {file.relative_to(folder).as_posix(): checksum(file) for file in files}
@@ -100,6 +99,14 @@ def _is_whole(folder: Path) -> bool:
         return all(is_intact(folder / name, value) for name, value in manifest.items())
     except (OSError, ValueError, AttributeError):
         return False
+
+
+def _remove_unfinished_writes(folder: Path) -> None:
+    for path in list(folder.rglob(".writing-*")):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def _lock(folder: Path) -> FileLock:

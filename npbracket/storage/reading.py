@@ -1,9 +1,7 @@
 """Reading users' files, plain or compressed."""
 
-import lzma
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +15,8 @@ from npbracket.limits import MAX_LINE_CHARACTERS
 UTF8 = "utf-8-sig"  # UTF-8, with or without a byte-order mark
 STANDARD_INPUT = Path("-")
 _COMPRESSED_SUFFIXES = {".bz2", ".gz", ".xz", ".zst"}
+# xopen takes whichever decompressors are installed, so their errors are known only by name.
+_DECOMPRESSORS = re.compile("gzip|isal|lzma|zlib|zstd")
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -56,13 +56,22 @@ def open_input(path: Path, encoding: str | None) -> Iterator[IO[Any]]:
         raise NpbracketError(f"Cannot open {path}: {reason}. Check the path.") from None
     try:
         with file:
+            # gzip reads an empty file as an archive of nothing.
+            if path.suffix.lower() == ".gz" and path.is_file() and not path.stat().st_size:
+                raise EOFError("it is empty")
             yield file
     except UnicodeError as error:
         raise NpbracketError(f"{path} is not {encoding} ({error}). Name its encoding.") from None
-    except (EOFError, lzma.LZMAError, zlib.error, OSError) as error:
-        if getattr(error, "errno", None):  # the system's fault, not the archive's
+    except Exception as error:
+        if not _is_archive_fault(error):
             raise
         raise NpbracketError(f"{path} is cut short or damaged ({error}). Copy it again.") from None
+
+
+def _is_archive_fault(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return not error.errno  # with a number, it is the system's fault
+    return isinstance(error, EOFError) or bool(_DECOMPRESSORS.search(type(error).__module__))
 
 
 def check_decoded(text: str, path: Path, first_line: int, encoding: str) -> None:

@@ -63,8 +63,11 @@ def spreadsheet_row(cells: Iterable[Any]) -> list[Any]:
     def safe(cell: Any) -> Any:
         if isinstance(cell, float):
             return f"{cell:.6g}"
-        runs = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-        return f"'{cell}" if runs else cell
+        if not isinstance(cell, str):
+            return cell
+        # csv quotes a newline, but may leave a carriage return bare to start a new row.
+        text = cell.replace("\r\n", "\n").replace("\r", "\n")
+        return f"'{text}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
     return [safe(cell) for cell in cells]
 
