@@ -20,6 +20,14 @@ class ParsedSentence:
     """Positions from 0, and -1 for the root."""
     is_punctuation: tuple[bool, ...]
 
+    def pairs(self) -> list[tuple[int, int]]:
+        """(dependent, head) positions of each arc that has no punctuation at either end."""
+        return [
+            (position, head)
+            for position, head in enumerate(self.heads)
+            if head != ROOT and not (self.is_punctuation[position] or self.is_punctuation[head])
+        ]
+
     def without_punctuation(self) -> "ParsedSentence":
         """A word whose head is removed attaches to its nearest remaining ancestor."""
         kept = [position for position, is_mark in enumerate(self.is_punctuation) if not is_mark]

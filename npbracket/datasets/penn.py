@@ -76,7 +76,10 @@ def nominals(sentence: Node) -> Iterator[tuple[Node, ...]]:
     """The children of each NP and NML, from the first that is no determiner, numeral or owner."""
     for node in sentence.walk():
         if node.label in ("NP", "NML") and not node.word:
-            yield tuple(dropwhile(_is_specifier, node.children))
+            parts = node.children
+            if parts[-1].label == ".":  # a heading keeps its full stop inside the phrase
+                parts = parts[:-1]
+            yield tuple(dropwhile(_is_specifier, parts))
 
 
 def _is_specifier(node: Node) -> bool:
