@@ -51,6 +51,9 @@ def read_phrase_pairs(path: Path, encoding: str = UTF8) -> list[JudgedPair]:
 def read_phrase_scores(path: Path, encoding: str = UTF8) -> list[JudgedPhrase]:
     """Vecchi et al. (2017), or any phrases with one score each."""
     rows = _read_rows(path, encoding, [_PHRASE])
+    for row in rows:
+        if len(row[_PHRASE].split()) == 1:  # such as a spreadsheet's total
+            raise row.place.error(f"{row[_PHRASE]!r} is one word, not a phrase. Remove the row.")
     return list(map(JudgedPhrase, _words(rows, _PHRASE), _scores(rows)))
 
 

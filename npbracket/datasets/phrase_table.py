@@ -99,7 +99,7 @@ def _parse_phrase(text: str, place: Place) -> tuple[list[str], Tree]:
         if len(item) not in (1, 2) and not (len(item) == 3 and item[1] in CONJUNCTIONS):
             raise place.error(
                 f"{text!r} is not fully bracketed. Group its words in pairs, such as "
-                "((olive oil) bottle) cap; start the line with # if it is a title."
+                "((olive oil) bottle) cap; start the line with '# ' if it is a title."
             )
         return build(item[0]) if len(item) == 1 else tuple(map(build, item))
 

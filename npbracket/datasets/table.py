@@ -12,6 +12,7 @@ from npbracket.datasets.source import Place, Source
 
 _SEPARATORS = "\t;,| "
 _SAMPLE_LINES = 100
+_COMMENT = re.compile(r"(#+|//)(\s|$)")  # a hashtag is a word
 _JSON_START = re.compile(r"""\s*\[?\s*\{\s*(["']|$)|\s*\[\s*$""")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S\t ]")
@@ -57,17 +58,18 @@ def read_table(source: Source, schema: Schema) -> Iterator[Row]:
     sample = [(place, line) for place, line in lines if line.strip(_SEPARATORS)][:_SAMPLE_LINES]
     if not sample:
         return iter(())
-    if _JSON_START.match(sample[0][1]):
-        return _json_rows(lines, schema)
+    uncommented = [(place, line) for place, line in sample if not _COMMENT.match(line)] or sample
+    body = lines[uncommented[0][0].line - 1 :]
+    if _JSON_START.match(body[0][1]):
+        return _json_rows(body, schema)
     for index, (place, line) in enumerate(sample):
         for separator in _SEPARATORS:
             header = _split(line, separator)
             if positions := _header_positions(header, separator, schema, place):
                 _refuse_rows_above_header(sample[:index], separator, positions)
                 return _delimited_rows(lines[place.line - 1 :], separator, positions, header)
-    sample = [(place, line) for place, line in sample if not line.startswith("#")] or sample
-    separator, positions = _unnamed_layout(sample, schema)
-    return _delimited_rows(lines[sample[0][0].line - 1 :], separator, positions, header=None)
+    separator, positions = _unnamed_layout(uncommented, schema)
+    return _delimited_rows(body, separator, positions, header=None)
 
 
 def _clean(cell: str) -> str:

@@ -59,6 +59,11 @@ def test_refusals(saved, rows, message):
         read_word_pairs(saved(f"word1;word2;score\n{rows}"))
 
 
+def test_a_total_is_no_phrase(saved):
+    with pytest.raises(NpbracketError, match="line 3: 'Total' is one word"):
+        read_phrase_scores(saved("phrase,score\nwoolly kiln,0.25\nTotal,0.25"))
+
+
 def test_several_unnamed_scores_are_ambiguous(saved):
     with pytest.raises(NpbracketError, match="Name them word1, word2 and score"):
         read_word_pairs(saved("kiln\toven\t4.5\t1.2\n"))

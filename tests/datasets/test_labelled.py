@@ -30,7 +30,7 @@ SAME_AS_CLEAN = {
     "no header": "café menu board,left\ncheap garden hose,right",
     "no header, label first": "1;L;café;menu;board\n2;R;cheap;garden;hose",
     "no header, spaces": "# mine\ncafé menu  board left\ncheap garden hose right",
-    "json": '{"phrase": "café menu board", "label": "left"}\n\n'
+    "json": '# mine\n{"phrase": "café menu board", "label": "left"}\n\n'
     '{"words": ["cheap", "garden", "hose"], "bracketing": "R"}',
     "brackets": "((café menu) board)\n[cheap [garden hose]]",
     "brackets as label": "phrase,bracketing\nx,(café menu) board\ny,cheap (garden hose)",
@@ -88,6 +88,11 @@ def test_refusals_name_file_and_cause(saved, text, message):
 def test_words_are_not_taken_for_headers_or_labels(saved, text):
     found = [phrase.text for phrase in read_phrases(saved(text))]
     assert found == ["family tree maker", "right hand side", "left turn lane"]
+
+
+def test_a_hashtag_is_no_comment(saved):
+    phrases = read_phrases(saved("#tbt photo album,R\nbig red bus,R"))
+    assert phrases[0].text == "#tbt photo album"
 
 
 def test_longer_phrases_and_coordination(saved):
