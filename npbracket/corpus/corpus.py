@@ -97,7 +97,9 @@ class Corpus:
         tasks = [(part, self.cache) for part in self._parts]
         encoded = self.workers.map(encode_part, tasks, "Reading the corpus")
         if not any(encoded):
-            raise NpbracketError(f"The corpus {self.settings.path} holds no words. Check its files.")
+            raise NpbracketError(
+                f"The corpus {self.settings.path} holds no words. Check its files."
+            )
         return [
             (path, part.format == "tagged")
             for part, paths in zip(self._parts, encoded, strict=True)

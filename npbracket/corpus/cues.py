@@ -70,7 +70,9 @@ def _adjacent(text: Text) -> Columns:
 def _gapped(text: Text) -> Columns:
     """crude ... sector"""
     starts = text.pair_starts
-    starts = starts[text.is_nominal[starts] & text.is_nominal[starts + 1] & text.is_noun[starts + 2]]
+    starts = starts[
+        text.is_nominal[starts] & text.is_nominal[starts + 1] & text.is_noun[starts + 2]
+    ]
     return text.terms[starts], text.terms[starts + 2]
 
 

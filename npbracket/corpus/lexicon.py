@@ -15,7 +15,7 @@ _FUNCTION_TAGS |= {"WDT", "WP", "WP$", "WRB"}
 _FUNCTION_WORDS = """
     be am is are was were been being have has had having do does did 's 're 've 'd 'll 'm n't not
     such so as also then there here now very too more most less least much many few several only
-    just even still well however thus cannot ca wo per via etc etc. e.g. i.e. including regarding
+    just even still well however thus cannot ca wo per via etc etc. e.g. i.e. including regarding according often
 """
 # Brill's list gives these a function word's tag, but inside a noun phrase they carry content.
 _CONTENT_WORDS = {"mine": NOUN, "outside": ADJECTIVE, "inside": ADJECTIVE, "next": ADJECTIVE}
@@ -32,26 +32,21 @@ def compile_lexicon(path: Path) -> None:
     }
     terms |= dict.fromkeys(_FUNCTION_WORDS.split(), NO_TERM)
     terms |= {form: f"{form}-{tag}" for form, tag in _CONTENT_WORDS.items()}
-    # A plural must meet its singular, whichever tag that has: `chemicals` and `chemical`.
-    for form, term in terms.items():
-        if term.endswith(f"-{NOUN}") and terms.get(term[:-2], "").endswith(f"-{VERB}"):
-            terms[term[:-2]] = terms[form]
     text = "".join(f"{form}\t{term}\n" for form, term in sorted(terms.items()))
     path.write_bytes(lzma.compress(text.encode()))
 
 
-def _choose_term(
-    form: str, tags: dict[str, str], lemmas: dict[str, dict[str, str]]
-) -> str | None:
+def _choose_term(form: str, tags: dict[str, str], lemmas: dict[str, dict[str, str]]) -> str | None:
     """The reading that the form would have inside a noun phrase; None leaves it to the rules."""
     tag, readings = tags.get(form, ""), lemmas.get(form, {})
     if tag in _FUNCTION_TAGS:
         return NO_TERM
-    is_graded = any(tags.get(stem + end) == "JJS" for stem in [form] for end in ("st", "est"))
+    is_graded = "JJS" in (tags.get(f"{form}st"), tags.get(f"{form}est"))
     if tag.startswith("JJ") or (tag == "NN" and is_graded and "adj" in readings):
         return f"{form}-{ADJECTIVE}"
     if tag.startswith("RB") or (not tag and set(readings) == {"adv"}):
-        return f"{form}-{ADJECTIVE if 'adj' in readings and form[-2:] != 'ly' else ADVERB}"
+        nominal = ADJECTIVE if "adj" in readings else NOUN if "noun" in readings else ADVERB
+        return f"{form}-{ADVERB if form.endswith('ly') else nominal}"
     if form.endswith("ing") and (tag or readings):
         return f"{form}-{NOUN}"
     if tag == "VBN" or (form.endswith("ed") and readings.get("verb", form) != form):

@@ -39,7 +39,10 @@ class PatternCounts:
         return PatternCounts(self.keys[kept], self.counts[kept])
 
     def to_arrays(self) -> Arrays:
-        return {"gaps": _byte_planes(np.diff(self.keys, prepend=0)), "counts": _byte_planes(self.counts)}
+        return {
+            "gaps": _byte_planes(np.diff(self.keys, prepend=0)),
+            "counts": _byte_planes(self.counts),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PatternCounts":

@@ -37,7 +37,9 @@ class Workers:
         """How large a table one task may hold; its working copies take a few times as much."""
         return self.memory_mb * 2**20 // self.count // 8
 
-    def map(self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], label: str) -> list[T]:
+    def map(
+        self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], label: str
+    ) -> list[T]:
         """Call `function` with each tuple of arguments. A task may be run twice."""
         if self.scheduler:
             return self._map_on_cluster(function, tasks, label)

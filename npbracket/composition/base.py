@@ -1,0 +1,94 @@
+"""What every composition model is given, and what it must do."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+NO_WORD = -1
+
+
+@dataclass(frozen=True)
+class Constituent:
+    """A batch of words or phrases."""
+
+    vectors: Tensor
+    """(batch, dimensions), of unit length."""
+    words: Tensor
+    """(batch, most words): rows of the space, padded with NO_WORD. The last column is the head."""
+
+    @classmethod
+    def of_words(cls, table: Tensor, rows: Tensor) -> "Constituent":
+        return cls(table[rows], rows[:, None])
+
+    @property
+    def head(self) -> Tensor:
+        return self.words[:, -1]
+
+    @property
+    def word_counts(self) -> Tensor:
+        return (self.words != NO_WORD).sum(1)
+
+    def __getitem__(self, index: Any) -> "Constituent":
+        return Constituent(self.vectors[index], self.words[index])
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Two-word phrases with the vectors observed for them."""
+
+    left: Constituent
+    right: Constituent
+    observed: Tensor
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    def __getitem__(self, index: Any) -> "Examples":
+        return Examples(self.left[index], self.right[index], self.observed[index])
+
+
+class Composition(nn.Module):
+    """Maps a modifier u and a head v to the vector p of their phrase.
+
+    A subclass takes `dimensions` and then its options, which are the keys of its YAML file.
+    """
+
+    loss: ClassVar[str] = "squared"
+    """With `learning_rate`, the default for minibatch training."""
+    learning_rate: ClassVar[float] = 0.01
+    one_for_both_types: ClassVar[bool] = False
+    """Whether adjective-noun and noun-noun phrases share parameters."""
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.dimensions = dimensions
+
+    def forward(self, left: Constituent, right: Constituent) -> Tensor:
+        """(batch, dimensions). The caller scales it to unit length."""
+        raise NotImplementedError
+
+    def prepare(self, examples: Examples, word_count: int) -> None:
+        """Size the parameters that belong to particular words, before either kind of fitting."""
+
+    def fit_exact(self, examples: Examples) -> None:
+        """Set the parameters to the least-squares solution, if the model has a closed form."""
+        raise NotImplementedError
+
+    def falls_back(self, left: Constituent) -> Tensor:
+        """Which modifiers had too few phrases to get parameters of their own."""
+        return torch.zeros_like(left.head, dtype=torch.bool)
+
+    @property
+    def has_exact_fit(self) -> bool:
+        return type(self).fit_exact is not Composition.fit_exact
+
+
+def number_frequent_words(rows: Tensor, word_count: int, min_count: int) -> Tensor:
+    """A slot from 1 up for each word that occurs often enough in `rows`, and slot 0 for the rest.
+
+    One more entry at the end gives NO_WORD slot 0.
+    """
+    is_frequent = torch.bincount(rows, minlength=word_count + 1) >= max(1, min_count)
+    return is_frequent.cumsum(0) * is_frequent

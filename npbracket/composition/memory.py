@@ -1,0 +1,38 @@
+"""How much memory a piece of work adds at its peak."""
+
+import threading
+
+import psutil
+import torch
+
+
+class PeakMemory:
+    """On CUDA, the allocator's peak. On a CPU, resident memory sampled fifty times a second."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._is_cuda = device, device.type == "cuda"
+        self._finished = threading.Event()
+        self._sampler = threading.Thread(target=self._sample, daemon=True)
+
+    def __enter__(self) -> "PeakMemory":
+        if self._is_cuda:
+            torch.cuda.reset_peak_memory_stats(self._device)
+        self._start = self._peak = self._bytes()
+        self._sampler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_cuda:
+            torch.cuda.synchronize(self._device)
+        self._finished.set()
+        self._sampler.join()
+        self.megabytes = (max(self._peak, self._bytes()) - self._start) / 2**20
+
+    def _bytes(self) -> int:
+        if self._is_cuda:
+            return torch.cuda.max_memory_allocated(self._device)
+        return psutil.Process().memory_info().rss
+
+    def _sample(self) -> None:
+        while not self._is_cuda and not self._finished.wait(0.02):
+            self._peak = max(self._peak, self._bytes())

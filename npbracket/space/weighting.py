@@ -1,0 +1,22 @@
+"""Counts to association scores."""
+
+import torch
+from torch import Tensor
+
+from npbracket.errors import check_choice
+from npbracket.space.sparse_matrix import SparseMatrix
+
+WEIGHTINGS = ("ppmi", "plmi", "log", "raw")
+
+
+def weigh(counts: SparseMatrix, weighting: str, column_sums: Tensor) -> SparseMatrix:
+    """Weigh any rows against the word matrix's `column_sums`, so that all share one scale."""
+    check_choice("weighting", weighting, WEIGHTINGS)
+    if weighting == "raw":
+        return counts
+    if weighting == "log":
+        return counts.with_values(counts.values.log().clamp_(min=0))
+    rarities = torch.where(column_sums > 0, column_sums.sum() / column_sums, 0).float()
+    ratios = rarities.index_select(0, counts.columns).mul_(counts.values)
+    ppmi = ratios.div_(counts.spread(counts.row_sums())).clamp_(min=1).log_()
+    return counts.with_values(ppmi if weighting == "ppmi" else ppmi.mul_(counts.values))
