@@ -1,6 +1,7 @@
 """A composition model for adjective-noun phrases and another for noun-noun phrases."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -36,6 +37,12 @@ def resolve_spec(spec: Spec) -> dict[str, tuple[type[Composition], dict[str, Any
     return {kind: (model_class(name), options) for kind, (name, options) in chosen.items()}
 
 
+@dataclass(frozen=True)
+class Composed(Constituent):
+    lengths: Tensor
+    """What the vectors were divided by."""
+
+
 class Composer(nn.Module):
     def __init__(self, spec: Spec, dimensions: int) -> None:
         super().__init__()
@@ -47,7 +54,7 @@ class Composer(nn.Module):
         for kind, model in self.models.items():
             self.add_module(kind, model)
 
-    def forward(self, left: Constituent, right: Constituent, is_adjective: Tensor) -> Constituent:
+    def forward(self, left: Constituent, right: Constituent, is_adjective: Tensor) -> Composed:
         """The phrases, of unit length. `is_adjective` says which modifiers are adjectives."""
         # Running both models on every row costs less than a device sync to split the rows.
         parts = chunks(len(is_adjective), 4 * self.dimensions, is_adjective.device)
@@ -56,7 +63,7 @@ class Composer(nn.Module):
             for model in self.models.values()
         ]
         vectors = torch.where(is_adjective[:, None], outputs[0], outputs[-1])
-        return Constituent(unit(vectors), torch.cat([left.words, right.words], 1))
+        return Composed(unit(vectors), torch.cat([left.words, right.words], 1), vectors.norm(dim=1))
 
     def falls_back(self, left: Constituent, is_adjective: Tensor) -> Tensor:
         outputs = [model.falls_back(left) for model in self.models.values()]

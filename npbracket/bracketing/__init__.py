@@ -1,0 +1,1 @@
+"""Features, classifiers, the chart for long phrases, and the Bracketer."""

@@ -1,0 +1,61 @@
+"""What a feature set is."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+
+from npbracket.bracketing.triples import Triples
+from npbracket.composition.composer import Composer
+from npbracket.corpus.corpus import Corpus
+from npbracket.heads.settings import HeadSettings
+from npbracket.space.space import Space
+from npbracket.storage.cache import Cache
+
+
+@dataclass
+class EncoderSettings:
+    models: list[str] = field(default_factory=lambda: ["google-bert/bert-base-uncased"])
+    """Hugging Face names or folders. Their features are joined."""
+    use_sentences: bool = True
+    """Read a phrase in its sentence, where there is one."""
+    batch_size: int = 128
+    half_precision: bool = False
+    """bfloat16: faster on GPUs and recent CPUs, but a phrase's batch then sways the third digit."""
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What feature sets may learn from. None of it holds a bracketing label."""
+
+    space: Space
+    composer: Composer
+    cache: Cache
+    seed: int = 0
+    corpus: Corpus | None = None
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    heads: HeadSettings = field(default_factory=HeadSettings)
+
+
+class FeatureSet:
+    patterns: ClassVar[tuple[str, ...]] = ()
+    """The corpus patterns that it counts, beside adjacency."""
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        """Blocks of (triples, features). The classifier keeps a wide block from swamping others."""
+        raise NotImplementedError
+
+    def prepare(self, resources: Resources) -> None:
+        """Learn or fetch whatever is needed before the first call."""
+
+    def write(self, folder: Path) -> None:
+        """Save what `prepare` gave, in a folder that does not exist yet."""
+
+    def read(self, folder: Path, space: Space) -> None:
+        """Take the place of `prepare` in a loaded model."""
+
+
+def stack(*columns: Tensor) -> list[Tensor]:
+    return [torch.column_stack(columns)]

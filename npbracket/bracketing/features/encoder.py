@@ -1,0 +1,74 @@
+"""Features from frozen pretrained encoders: attention between the words, and their states."""
+
+import dataclasses
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from npbracket.bracketing.features.base import EncoderSettings, FeatureSet, Resources
+from npbracket.bracketing.pretrained import PretrainedEncoder
+from npbracket.bracketing.triples import Triples
+from npbracket.progress import progress
+from npbracket.space.space import Space
+from npbracket.storage.artifacts import read_artifact, write_artifact
+from npbracket.storage.cache import Cache, fingerprint
+
+_KIND = "encoder"
+_FROM, _TO = [0, 1, 1, 2, 0, 2], [1, 0, 2, 1, 2, 0]
+
+
+class EncoderFeatures(FeatureSet):
+    _cache: Cache | None = None
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        return [block for encoder in self._encoders for block in self._cached(encoder, triples)]
+
+    def prepare(self, resources: Resources) -> None:
+        self._settings, self._cache = resources.encoder, resources.cache
+        self._open(self._settings.models, resources.space)
+
+    def write(self, folder: Path) -> None:
+        write_artifact(folder, _KIND, dataclasses.asdict(self._settings), {})
+        for number, encoder in enumerate(self._encoders):
+            encoder.write(folder / str(number))
+
+    def read(self, folder: Path, space: Space) -> None:
+        with read_artifact(folder, _KIND) as (settings, _):
+            self._settings = EncoderSettings(**settings)
+        self._open([str(folder.absolute() / str(n)) for n in range(len(settings["models"]))], space)
+
+    def _open(self, sources: list[str], space: Space) -> None:
+        self._encoders = [
+            PretrainedEncoder(source, space.device, self._settings.half_precision)
+            for source in sources
+        ]
+
+    def _cached(self, encoder: PretrainedEncoder, triples: Triples) -> list[Tensor]:
+        sentences = [s if self._settings.use_sentences else None for s in triples.sentences]
+        if self._cache is None:
+            return self._encode(encoder, triples, sentences)
+
+        def build(folder: Path) -> None:
+            attention, states = self._encode(encoder, triples, sentences)
+            save_file({"attention": attention, "states": states}, folder / "features")
+
+        key = fingerprint(encoder.fingerprint, triples.phrases, sentences)
+        folder = self._cache.stage("encodings", key, build)
+        saved = load_file(folder / "features", str(triples.space.device))
+        return [saved["attention"], saved["states"]]
+
+    def _encode(
+        self, encoder: PretrainedEncoder, triples: Triples, sentences: list[str | None]
+    ) -> list[Tensor]:
+        count, size = len(triples.phrases), self._settings.batch_size
+        # Every phrase has the same decisions, so the first one's head positions serve for all.
+        heads = torch.as_tensor(triples.head_positions[triples.owners == 0], device=encoder.device)
+        attentions, states = [], []
+        for start in progress(range(0, count, size), "Encoding"):
+            batch = slice(start, start + size)
+            attention, state = encoder(triples.phrases[batch], sentences[batch])
+            attentions.append(attention[:, heads[:, _FROM], heads[:, _TO]].flatten(2).flatten(0, 1))
+            states.append(state[:, heads].flatten(2).flatten(0, 1))
+        return [torch.cat(attentions).sqrt_(), torch.cat(states)]

@@ -1,0 +1,60 @@
+"""The features of Lazaridou, Vecchi and Baroni (2013)."""
+
+import torch
+from torch import Tensor
+
+from npbracket.bracketing.associations import associations_of
+from npbracket.bracketing.features.base import FeatureSet, stack
+from npbracket.bracketing.triples import Triples
+from npbracket.space.space import Space
+
+MEASURES = ("density", "head_cosine", "entropy")
+
+
+def plausibility(space: Space, phrases: Tensor, heads: Tensor) -> Tensor:
+    """(phrases, MEASURES) for unit vectors of phrases and of their head nouns."""
+    shares = torch.nn.functional.normalize(phrases.abs(), p=1, dim=1)
+    density = space.nearest(phrases)[0].mean(1)
+    return torch.stack([density, (phrases * heads).sum(1), torch.special.entr(shares).sum(1)], 1)
+
+
+class Pmi(FeatureSet):
+    """Adjacency PMI of ab and of bc, clipped at zero."""
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        terms = triples.words.terms
+        pmi = associations_of(triples.space).positive_pmi(terms[:, :-1], terms[:, 1:])
+        return [triples.tensor(pmi)]
+
+
+class FirstTag(FeatureSet):
+    """Whether a is an adjective."""
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        return [triples.tensor(triples.words.is_adjective[:, 0])]
+
+
+class Basic(FeatureSet):
+    """The plausibility of ab and of bc."""
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        (_, b, c), (ab, bc) = triples.parts, triples.inner
+        return stack(
+            plausibility(triples.space, ab.vectors, b.vectors),
+            plausibility(triples.space, bc.vectors, c.vectors),
+        )
+
+
+class Recursive(FeatureSet):
+    """The plausibility of (ab)c and of a(bc)."""
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        head = triples.parts[2].vectors
+        return stack(*(plausibility(triples.space, p.vectors, head) for p in triples.outer))
+
+
+class Length(FeatureSet):
+    """The lengths of ab, bc, (ab)c and a(bc) before they were scaled to one."""
+
+    def __call__(self, triples: Triples) -> list[Tensor]:
+        return stack(*(phrase.lengths for phrase in (*triples.inner, *triples.outer)))

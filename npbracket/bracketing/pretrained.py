@@ -1,0 +1,86 @@
+"""A Hugging Face encoder, read word by word."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from npbracket.errors import NpbracketError, needs_extra
+from npbracket.storage.cache import fingerprint
+
+_CONTEXT_CHARACTERS = 120  # on each side of the phrase
+_STATE_DEPTH = 2 / 3  # syntax is clearest in the middle layers: the eighth of twelve
+
+
+class PretrainedEncoder:
+    def __init__(self, source: str, device: torch.device, half_precision: bool = False) -> None:
+        with needs_extra("encoder"):
+            import transformers
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        source = str(Path(source).expanduser()) if source.startswith("~") else source
+        try:
+            self._tokeniser = transformers.AutoTokenizer.from_pretrained(
+                source, trust_remote_code=False
+            )
+            model = transformers.AutoModel.from_pretrained(
+                source, trust_remote_code=False, use_safetensors=True, attn_implementation="eager"
+            )
+        except (OSError, ValueError, SafetensorError) as error:
+            raise NpbracketError(
+                f"Cannot load the encoder {source}: {str(error).splitlines()[0]} "
+                "encoder.models takes Hugging Face names, or folders with safetensors weights."
+            ) from None
+        self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
+        self._model = model.to(device, torch.bfloat16 if half_precision else torch.float32).eval()
+        self.device = device
+
+    @cached_property
+    def fingerprint(self) -> str:
+        sums = [weights.sum(dtype=torch.float32).item() for weights in self._model.parameters()]
+        return fingerprint(sums, str(self._model.dtype))
+
+    @torch.no_grad()
+    def __call__(
+        self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
+    ) -> tuple[Tensor, Tensor]:
+        """Attention (phrases, from word, to word, heads) and states (phrases, words, width)."""
+        texts, spans = zip(*map(_in_context, phrases, sentences), strict=True)
+        inputs = self._tokeniser(
+            list(texts),
+            padding=True,
+            truncation=True,
+            return_offsets_mapping=True,
+            return_tensors="pt",
+        ).to(self.device)
+        offsets = inputs.pop("offset_mapping")[:, None]
+        words = torch.tensor(spans, device=self.device)[:, :, None]
+        pieces = ((offsets[..., 1] > words[..., 0]) & (offsets[..., 0] < words[..., 1])).float()
+        means = pieces / pieces.sum(2, keepdim=True).clamp(min=1)
+        outputs = self._model(**inputs, output_attentions=True, output_hidden_states=True)
+        attention = [
+            means[:, None] @ layer.float() @ pieces.mT[:, None] for layer in outputs.attentions
+        ]
+        states = outputs.hidden_states[round(len(outputs.attentions) * _STATE_DEPTH)]
+        return torch.cat(attention, 1).permute(0, 2, 3, 1), means @ states.float()
+
+    def write(self, folder: Path) -> None:
+        self._model.save_pretrained(folder)
+        self._tokeniser.save_pretrained(folder)
+
+
+def _in_context(words: Sequence[str], sentence: str | None) -> tuple[str, list[tuple[int, int]]]:
+    """The phrase in its sentence, or else in "the ... .", with each word's character span."""
+    before, after = "the ", " ."
+    pattern = r"\s+".join(map(re.escape, words))
+    if sentence and (found := re.search(rf"(?<!\w){pattern}(?!\w)", sentence, re.IGNORECASE)):
+        before = sentence[: found.start()][-_CONTEXT_CHARACTERS:]
+        after = sentence[found.end() :][:_CONTEXT_CHARACTERS]
+    starts = accumulate((len(word) + 1 for word in words), initial=len(before))
+    spans = [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
+    return f"{before}{' '.join(words)}{after}", spans

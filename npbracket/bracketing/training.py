@@ -1,0 +1,102 @@
+"""Labelled phrases as rows for a classifier, and its answers as trees again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from npbracket.bracketing import chart
+from npbracket.bracketing.features import FEATURE_SETS, expand_names, patterns_needed
+from npbracket.bracketing.features.base import FeatureSet, Resources
+from npbracket.bracketing.triples import Triples
+from npbracket.composition.composer import Composer
+from npbracket.datasets.phrase import LabelledPhrase, Tree
+from npbracket.errors import NpbracketError
+from npbracket.space.space import Space
+
+NOT_MADE = -1  # the label of a decision that the gold tree does not contain
+
+
+def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, FeatureSet]:
+    names = expand_names(names)
+    if missing := patterns_needed(names) - resources.space.patterns.keys():
+        raise NpbracketError(
+            f"These features need counts that the space lacks ({', '.join(sorted(missing))}). "
+            "Set corpus.path to count them."
+        )
+    feature_sets = {name: FEATURE_SETS[name]() for name in names}
+    for feature_set in feature_sets.values():
+        feature_set.prepare(resources)
+    return feature_sets
+
+
+def by_length(phrases: Iterable[Sequence[str]]) -> dict[int, list[int]]:
+    """The positions of the phrases of each length."""
+    groups = defaultdict(list)
+    for position, words in enumerate(phrases):
+        groups[len(words)].append(position)
+    return groups
+
+
+@dataclass(frozen=True)
+class DecisionTable:
+    """A row for every decision in every phrase; a three-word phrase has one."""
+
+    phrases: Sequence[LabelledPhrase]
+    features: dict[str, list[Tensor]]
+    owners: np.ndarray
+    labels: np.ndarray
+    """1 for left, 0 for right, or NOT_MADE."""
+
+    @classmethod
+    @torch.no_grad()
+    def build(
+        cls,
+        phrases: Sequence[LabelledPhrase],
+        space: Space,
+        composer: Composer,
+        feature_sets: Mapping[str, FeatureSet],
+    ) -> "DecisionTable":
+        parts: dict[str, list[list[Tensor]]] = {name: [] for name in feature_sets}
+        owners, labels = [], []
+        for length, positions in by_length(phrase.words for phrase in phrases).items():
+            group = [phrases[position] for position in positions]
+            words, tags, sentences = zip(
+                *((p.words, p.tags, p.sentence) for p in group), strict=True
+            )
+            triples = Triples(space, composer, words, tags, sentences)
+            for name, feature_set in feature_sets.items():
+                parts[name].append(feature_set(triples))
+            owners.append(np.array(positions)[triples.owners])
+            for made in (chart.tree_decisions(phrase.tree) for phrase in group):
+                labels += [made.get(bounds, NOT_MADE) for bounds in chart.decisions(length)]
+        features = {
+            name: [torch.cat(blocks) for blocks in zip(*groups, strict=True)]
+            for name, groups in parts.items()
+        }
+        return cls(phrases, features, np.concatenate(owners), np.array(labels, np.float32))
+
+    def only(self, names: Iterable[str]) -> "DecisionTable":
+        return replace(self, features={name: self.features[name] for name in names})
+
+    def blocks(self, rows: np.ndarray) -> list[Tensor]:
+        blocks = [block for blocks in self.features.values() for block in blocks]
+        chosen = torch.as_tensor(np.flatnonzero(rows), device=blocks[0].device)
+        return [block[chosen] for block in blocks]
+
+    def examples(self, is_chosen: np.ndarray | None = None) -> tuple[list[Tensor], Tensor]:
+        """Features and labels of the gold decisions in the chosen phrases, by default all."""
+        rows = self.labels != NOT_MADE
+        blocks = self.blocks(rows := rows if is_chosen is None else rows & is_chosen[self.owners])
+        return blocks, torch.as_tensor(self.labels[rows], device=blocks[0].device)
+
+    def decode(self, logits: np.ndarray) -> list[tuple[Tree, float]]:
+        """Each phrase's best tree and its probability, given the log odds of every row."""
+        best: dict[int, tuple[Tree, float]] = {}
+        for length, positions in by_length(phrase.words for phrase in self.phrases).items():
+            own = logits[np.isin(self.owners, positions)].reshape(len(positions), -1)
+            best.update(zip(positions, (t[0] for t in chart.best_trees(own, length)), strict=True))
+        return [best[position] for position in range(len(self.phrases))]

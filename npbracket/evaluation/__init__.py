@@ -1,0 +1,1 @@
+"""Folds, significance, tasks, reports and plots."""
