@@ -1,0 +1,129 @@
+"""Word classes induced from neighbours and spelling, in place of part-of-speech tags."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
+from torch import Tensor
+
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, Text, form_of, tally
+from npbracket.progress import progress
+from npbracket.space.sparse_matrix import SparseMatrix
+from npbracket.space.svd import truncated_svd
+from npbracket.storage.artifacts import Arrays, pack_strings, unpack_strings
+from npbracket.tensors import unit
+
+_SEED_WORDS, _SEED_CONTEXTS, _SEED_DIMENSIONS = 3000, 500, 50
+_ROUNDS = 15
+_SMOOTHING = 0.1
+_NAME_SHARE = 0.9  # a form that has a capital this often is spelled as a name
+
+
+def shape_of(form: str, is_capitalised: bool) -> str:
+    if is_capitalised:
+        return "<capital>"
+    return "<number>" if "0" in form else "<hyphen>" if "-" in form else form[-2:]
+
+
+@dataclass(frozen=True)
+class WordClasses:
+    """Several clusterings of the same words. Class 0 holds only the sentence boundary."""
+
+    forms: Forms
+    shapes: list[str]
+    table: np.ndarray
+    """(clusterings, forms + shapes): a form's class, then the usual class of each shape."""
+
+    def of(self, tokens: list[str]) -> np.ndarray:
+        """(clusterings, tokens). An unknown word goes by its shape."""
+        columns = self.forms.ids(tokens)
+        for position in np.flatnonzero(columns == RARE):
+            token = tokens[position]
+            shape = shape_of(form_of(token), token[:1].isupper())
+            columns[position] = self._shape_columns.get(shape, RARE)
+        return self.table[:, columns].astype(np.int64)
+
+    @cached_property
+    def _shape_columns(self) -> dict[str, int]:
+        return {shape: n for n, shape in enumerate(self.shapes, len(self.forms))}
+
+    def to_arrays(self) -> Arrays:
+        forms, shapes = pack_strings(self.forms.names), pack_strings(self.shapes)
+        return {"forms": forms, "shapes": shapes, "table": self.table}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "WordClasses":
+        forms, shapes = unpack_strings(arrays["forms"]), unpack_strings(arrays["shapes"])
+        if arrays["table"].shape[1] != len(forms) + len(shapes):
+            raise ValueError("the words and their classes differ in number")
+        return cls(Forms(forms), shapes, arrays["table"])
+
+
+def induce_classes(
+    text: Text, class_count: int, clusterings: int, device: torch.device, seed: int
+) -> WordClasses:
+    shapes, shape_ids = _shapes(text)
+    word_count = len(text.forms)
+    spelled = tally(np.arange(word_count), shape_ids, (word_count, len(shapes)))
+    bigrams, spellings = (SparseMatrix.from_scipy(m, device) for m in (text.bigrams, spelled))
+    profiles = _profiles(text.bigrams, device, seed)
+    importance = np.sqrt(text.bigrams.sum(1)[FIRST_WORD:][: len(profiles)])
+    cluster_count = min(class_count - 1, len(np.unique(profiles.round(3), axis=0)))
+    table = []
+    for number in progress(range(clusterings), "Inducing word classes"):
+        kmeans = KMeans(cluster_count, n_init=1, random_state=(seed * clusterings + number) % 2**32)
+        clusters = kmeans.fit_predict(profiles, sample_weight=importance)
+        members = np.zeros((word_count, class_count), np.float32)
+        members[BOUNDARY, BOUNDARY] = 1
+        members[FIRST_WORD + np.arange(len(clusters)), clusters + 1] = 1
+        refined = _refine(torch.as_tensor(members, device=device), bigrams, spellings)
+        by_shape = 1 + (spellings.T @ refined)[:, 1:].argmax(1)
+        table.append(torch.cat([refined.argmax(1), by_shape]).cpu().numpy())
+    return WordClasses(text.forms, shapes, np.array(table, np.uint8))
+
+
+def _shapes(text: Text) -> tuple[list[str], np.ndarray]:
+    """The distinct shapes, and which each form has."""
+    capitalised = {token: n for token, n in text.token_counts.items() if token[0].isupper()}
+    capitals = np.bincount(text.forms.ids(capitalised), [*capitalised.values()], len(text.forms))
+    is_name = capitals > _NAME_SHARE * text.bigrams.sum(1)
+    shapes, ids = np.unique(list(map(shape_of, text.forms.names, is_name)), return_inverse=True)
+    return shapes.tolist(), ids
+
+
+def _profiles(bigrams: sparse.csr_array, device: torch.device, seed: int) -> np.ndarray:
+    """Vectors of the commonest words, from the commonest words before and after them."""
+    sides = [side[FIRST_WORD:_SEED_WORDS, :_SEED_CONTEXTS] for side in (bigrams.T.tocsr(), bigrams)]
+    # Square roots of shares keep the few commonest neighbours from deciding everything.
+    shares = sparse.hstack([normalize(side, "l1") for side in sides]).sqrt()
+    left, strengths, _ = truncated_svd(
+        SparseMatrix.from_scipy(shares, device), _SEED_DIMENSIONS, seed
+    )
+    return unit(left * strengths).cpu().numpy()
+
+
+def _refine(members: Tensor, bigrams: SparseMatrix, spellings: SparseMatrix) -> Tensor:
+    """Move all words, rare ones too, to the classes that best predict their neighbours and shape.
+
+    `members` is (words, classes), and each row becomes a distribution.
+    """
+
+    def log_shares(counts: Tensor) -> Tensor:
+        smoothed = counts + _SMOOTHING
+        return (smoothed / smoothed.sum(0)).log()
+
+    boundary = members[BOUNDARY].clone()
+    for _ in range(_ROUNDS):
+        after, before = bigrams @ members, bigrams.T @ members
+        transitions = members.T @ after
+        fit = after @ log_shares(transitions.T) + before @ log_shares(transitions)
+        fit += spellings @ log_shares(spellings.T @ members) + members.sum(0).log()
+        fit[:, BOUNDARY] = -torch.inf
+        # Denormal numbers would slow every later product several times.
+        members = torch.nn.functional.threshold(fit.softmax(1), 1e-12, 0)
+        members[BOUNDARY] = boundary
+    return members

@@ -1,0 +1,110 @@
+"""A corpus as ids of word forms. Function words stay, punctuation goes, and no tag is read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from npbracket.corpus.corpus import Corpus
+from npbracket.corpus.tagger import plain_form
+from npbracket.errors import NpbracketError
+from npbracket.progress import progress
+from npbracket.storage.cache import fingerprint
+
+BOUNDARY, RARE = 0, 1
+FIRST_WORD = 2
+_RESERVED = ["<boundary>", "<rare>"]
+_PUNCTUATION = -1
+_WORD = re.compile(r"[^\W_]|[%&]")
+_PENN_BRACKET = re.compile(r"-[LR][RCS]B-")
+_NUMBER = re.compile(r"\d(?:[\d.,:/\\]*\d)?")
+
+
+def is_word(token: str) -> bool:
+    return bool(_WORD.search(token)) and not _PENN_BRACKET.fullmatch(token)
+
+
+def form_of(token: str) -> str:
+    """Lower case, with every number written as 0."""
+    return _NUMBER.sub("0", plain_form(token))
+
+
+class Forms:
+    """The ids of word forms."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._ids = {name: n for n, name in enumerate(names) if n >= FIRST_WORD}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def ids(self, tokens: Iterable[str]) -> np.ndarray:
+        return np.array([self._ids.get(form_of(token), RARE) for token in tokens], np.int64)
+
+
+class Text:
+    """A corpus followed by some extra sentences, read one shard at a time."""
+
+    def __init__(self, corpus: Corpus, extra: Sequence[Sequence[str]], max_words: int) -> None:
+        self.corpus, self._max_words = corpus, max_words
+        self._extra = [list(sentence) for sentence in extra if sentence]
+        self.key = fingerprint(corpus.key, self._extra, max_words)
+
+    @cached_property
+    def token_counts(self) -> Counter[str]:
+        """Of words as they are written."""
+        counts: Counter[str] = Counter()
+        for spellings, tokens, _ in self._parts("Counting word forms"):
+            tallies = np.bincount(tokens, minlength=len(spellings)).tolist()
+            for spelling, tally in zip(spellings, tallies, strict=True):
+                if tally and is_word(spelling):
+                    counts[spelling] += tally
+        return counts
+
+    @cached_property
+    def forms(self) -> Forms:
+        """The commonest forms, and all those of the extra sentences, by falling frequency."""
+        counts: Counter[str] = Counter()
+        for token, count in self.token_counts.items():
+            counts[form_of(token)] += count
+        if len(counts) < 2:
+            raise NpbracketError("The corpus has under two distinct words. Use a larger one.")
+        kept = {form_of(token) for sentence in self._extra for token in sentence}
+        ranked = enumerate(counts.most_common())
+        return Forms(_RESERVED + [f for n, (f, _) in ranked if n < self._max_words or f in kept])
+
+    @cached_property
+    def bigrams(self) -> sparse.csr_array:
+        """How often each form, or the boundary, comes just before each other."""
+        shape = (len(self.forms), len(self.forms))
+        total = sparse.csr_array(shape)
+        for ids in self.blocks("Counting bigrams"):
+            total += tally(ids[:-1], ids[1:], shape)
+        return total
+
+    def blocks(self, label: str) -> Iterator[np.ndarray]:
+        """Runs of whole sentences, with one BOUNDARY at each end of each."""
+        for spellings, tokens, starts in self._parts(label):
+            lookup = np.where(
+                list(map(is_word, spellings)), self.forms.ids(spellings), _PUNCTUATION
+            )
+            ids = np.insert(lookup[tokens], np.append(starts, len(tokens)), BOUNDARY)
+            ids = ids[ids != _PUNCTUATION]
+            yield ids[np.append(True, (ids[1:] != BOUNDARY) | (ids[:-1] != BOUNDARY))]
+
+    def _parts(self, label: str) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
+        """Spellings, tokens as positions among them, and the sentences' starts."""
+        for shard in progress(self.corpus.shards(), label):
+            yield shard.forms.to_pylist(), shard.tokens, shard.sentence_starts
+        if self._extra:
+            spellings = [token for sentence in self._extra for token in sentence]
+            starts = np.cumsum([0, *map(len, self._extra[:-1])])
+            yield spellings, np.arange(len(spellings)), starts
+
+
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.coo_array((np.ones(len(rows)), (rows, columns)), shape=shape).tocsr()
