@@ -12,15 +12,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from safetensors import numpy as safetensors
-from safetensors import safe_open
 from scipy import sparse
 
-from npbracket.corpus.patterns import PatternCounts, pack_ids
+from npbracket.corpus.patterns import pack_ids
 from npbracket.corpus.shards import Shard
+from npbracket.corpus.spills import read_spill, write_spill
 from npbracket.corpus.vocabulary import UNKNOWN
 from npbracket.storage.writing import atomic_file
 
-_OCCURRENCES_AT_ONCE = 1 << 15  # their contexts then stay in the processor's cache
+INDEX_PARTS = ("contexts", "sentences")
+_OCCURRENCES_AT_ONCE = 1 << 13  # their contexts then stay in the processor's cache
 
 
 def index_shard(
@@ -28,27 +29,36 @@ def index_shard(
 ) -> None:
     """Save each row's sentences and each sentence's contexts. Rows are `terms`, then `phrases`."""
     shard = Shard.load(shard_path)
-    ids = pc.index_in(shard.terms, terms).fill_null(UNKNOWN).to_numpy()[shard.tokens]
+    ids = _places(shard.terms, terms).take(shard.tokens)
     positions = np.flatnonzero(ids >= 0)
     ids, sentences = ids[positions], shard.token_sentences[positions]
 
-    pairs = np.flatnonzero((np.diff(positions) == 1) & (np.diff(sentences) == 0))
-    phrase_keys = pack_ids(*phrases.T)
-    order = np.argsort(phrase_keys)
-    phrase_rows = PatternCounts(phrase_keys[order], order + len(terms))(ids[pairs], ids[pairs + 1])
-    rows = np.concatenate([ids, phrase_rows[phrase_rows > 0]])
-    occurrences = np.sort(rows << 32 | np.append(sentences, sentences[pairs[phrase_rows > 0]]))
-
     is_context = ids < context_count
-    sentence_ends = np.arange(len(shard.sentence_starts) + 1)
-    arrays = {
-        "row_offsets": np.searchsorted(occurrences, np.arange(len(terms) + len(phrases) + 1) << 32),
-        "sentences": occurrences & 0xFFFFFFFF,
-        "sentence_offsets": np.searchsorted(sentences[is_context], sentence_ends),
-        "contexts": ids[is_context],
-    }
-    with atomic_file(output) as scratch:
-        scratch.write_bytes(safetensors.save({k: v.astype(np.int32) for k, v in arrays.items()}))
+    contexts = ids[is_context].astype(np.min_scalar_type(context_count))
+    lengths = np.bincount(sentences[is_context], minlength=len(shard.sentence_starts))
+    offsets = np.append(0, lengths.cumsum() * contexts.itemsize).astype(np.int32)
+    # As bytes, since Arrow gathers those twice as fast as lists or scipy's rows.
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(contexts)]
+    by_sentence = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
+    write_spill(output.with_suffix(".contexts"), contexts=by_sentence)
+
+    pairs = np.flatnonzero((np.diff(positions) == 1) & (np.diff(sentences) == 0))
+    found = _places(pack_ids(ids[pairs], ids[pairs + 1]), pa.array(pack_ids(*phrases.T)))
+    rows = np.append(ids, found[found >= 0] + len(terms))
+    sentences = np.append(sentences, sentences[pairs[found >= 0]])
+    # Transposing sorts by counting, several times as fast as np.sort.
+    shape = len(rows), len(terms) + len(phrases)
+    by_row = sparse.csr_array(
+        (sentences, rows, np.arange(len(rows) + 1, dtype=np.int32)), shape
+    ).tocsc()
+    write_spill(
+        output.with_suffix(".sentences"),
+        sentences=pa.ListArray.from_arrays(by_row.indptr, by_row.data),
+    )
+
+
+def _places(values: pa.Array | np.ndarray, among: pa.Array) -> np.ndarray:
+    return pc.index_in(values, among).fill_null(UNKNOWN).to_numpy()
 
 
 def plan_blocks(frequencies: np.ndarray, context_count: int, table_bytes: int) -> list[range]:
@@ -72,10 +82,12 @@ def count_block(
         counted = np.flatnonzero((terms >= 0) & (terms < context_count))
         table[counted, terms[counted]] -= frequencies[counted]
     cells = np.flatnonzero(table.ravel() > 0)
-    offsets = np.searchsorted(cells, np.arange(len(rows) + 1) * context_count)
+    row_cells = np.arange(len(rows) + 1) * context_count
+    offsets = np.searchsorted(cells, row_cells)
+    columns = cells - np.repeat(row_cells[:-1], np.diff(offsets))
     arrays = {
         "counts": table.ravel()[cells],
-        "columns": (cells % context_count).astype(np.min_scalar_type(context_count)),
+        "columns": columns.astype(np.min_scalar_type(context_count)),
         "offsets": offsets.astype(np.int32),
     }
     with atomic_file(output) as scratch:
@@ -83,22 +95,21 @@ def count_block(
 
 
 def _add_shard(table: np.ndarray, index: Path, rows: range) -> np.ndarray:
-    with safe_open(index, "np") as file:
-        offsets = file.get_slice("row_offsets")[rows.start : rows.stop + 1]
-        sentences = file.get_tensor("sentences")[offsets[0] : offsets[-1]]
-        contexts, sentence_offsets = map(file.get_tensor, ("contexts", "sentence_offsets"))
-    by_sentence = sparse.csr_array(
-        (np.ones(len(contexts), bool), contexts, sentence_offsets),
-        shape=(len(sentence_offsets) - 1, table.shape[1]),
-    )
-    row_cells = np.repeat(np.arange(len(rows)) * table.shape[1], np.diff(offsets))
+    """Add the contexts of each row's sentences to the table. Returns the rows' frequencies."""
+    by_row = read_spill(index.with_suffix(".sentences"))["sentences"][rows.start : rows.stop]
+    by_sentence = read_spill(index.with_suffix(".contexts"))["contexts"]
+    sentences, frequencies = by_row.flatten(), np.diff(by_row.offsets)
+    context_type = np.min_scalar_type(table.shape[1])
+    row_cells = np.repeat(np.arange(len(rows)) * table.shape[1], frequencies)
     for start in range(0, len(sentences), _OCCURRENCES_AT_ONCE):
         batch = slice(start, start + _OCCURRENCES_AT_ONCE)
-        met = by_sentence[sentences[batch]]
-        cells = np.repeat(row_cells[batch], np.diff(met.indptr))
-        cells += met.indices
+        met = by_sentence.take(sentences[batch])
+        _, offsets, contexts = met.buffers()
+        lengths = np.diff(np.frombuffer(offsets, np.int32, len(met) + 1)) // context_type.itemsize
+        cells = np.repeat(row_cells[batch], lengths)
+        cells += np.frombuffer(contexts, context_type, len(cells))
         np.add.at(table.ravel(), cells, np.uint32(1))
-    return np.diff(offsets).astype(np.uint32)
+    return frequencies.astype(np.uint32)
 
 
 def read_blocks(folder: Path, context_count: int) -> Iterator[sparse.csr_array]:

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from npbracket.corpus.cues import ADJACENT
 from npbracket.corpus.patterns import PatternCounts
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.sources import CorpusSettings, encode_part, find_parts
+from npbracket.corpus.spills import write_spill
 from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
@@ -40,16 +41,16 @@ class Corpus:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         def count(spills: Path) -> Arrays:
-            tasks = [
-                (path, is_tagged, spills / str(number))
-                for number, (path, is_tagged) in enumerate(self._shard_files)
-            ]
-            token_count = sum(self.workers.map(counting.count_terms, tasks, "Counting words"))
-            terms, readings = (
-                self._merge(spills, name, self.settings.min_count) for name in ("terms", "readings")
+            tasks = self._unfinished(spills, counting.TERM_TALLIES)
+            self.workers.map(counting.count_terms, tasks, "Counting words")
+            vocabulary = counting.make_vocabulary(
+                self._merge(spills, "terms", self.settings.min_count),
+                self._merge(spills, "readings", self.settings.min_count),
+                token_count=int(self._merge(spills, "words", 0)[1].sum()),
             )
-            log.info("The corpus has %s words and %s terms.", f"{token_count:,}", f"{len(terms):,}")
-            return counting.make_vocabulary(terms, readings, token_count).to_arrays()
+            sizes = f"{vocabulary.token_count:,}", f"{len(vocabulary.terms):,}"
+            log.info("The corpus has %s words and %s terms.", *sizes)
+            return vocabulary.to_arrays()
 
         return Vocabulary.from_arrays(self._counted("vocabulary", self.key, count))
 
@@ -69,23 +70,22 @@ class Corpus:
 
         def build(folder: Path) -> None:
             terms = pa.array(self.vocabulary.terms[:word_count], pa.string())
-            indexes = [folder / "spills" / str(n) for n in range(len(self._shard_files))]
+            spills = folder / "spills"
             indexing = [
                 (path, terms, phrases, context_count, index)
-                for (path, _), index in zip(self._shard_files, indexes, strict=True)
-                if not index.exists()
+                for path, _, index in self._unfinished(spills, cooccurrence.INDEX_PARTS)
             ]
             self.workers.map(cooccurrence.index_shard, indexing, "Indexing sentences")
             outputs = {folder / f"rows-{b.start:09}-{b.stop:09}": b for b in blocks}
             for planned_otherwise in set(folder.glob("rows-*")) - outputs.keys():
                 planned_otherwise.unlink()
             adding = [
-                (indexes, rows, own_terms[rows], context_count, output)
+                (self._outputs(spills), rows, own_terms[rows], context_count, output)
                 for output, rows in outputs.items()
                 if not output.exists()
             ]
             self.workers.map(cooccurrence.count_block, adding, "Counting contexts")
-            shutil.rmtree(folder / "spills")
+            shutil.rmtree(spills)
 
         key = fingerprint(self.key, word_count, phrases.tolist(), context_count)
         folder = self.cache.stage("cooccurrences", key, build)
@@ -108,25 +108,36 @@ class Corpus:
 
     def _count_patterns(self, names: list[str]) -> dict[str, PatternCounts]:
         def count(spills: Path) -> Arrays:
-            terms = pa.array(self.vocabulary.terms, pa.string())
+            write_spill(spills / "terms", term=pa.array(self.vocabulary.terms, pa.string()))
             tasks = [
-                (path, terms, names, spills / str(number))
-                for number, (path, _) in enumerate(self._shard_files)
+                (path, spills / "terms", names, output)
+                for path, _, output in self._unfinished(spills, names)
             ]
             self.workers.map(counting.count_patterns, tasks, "Counting word pairs")
             arrays: Arrays = {}
             for name in names:
-                table = self._merge(spills, name, self.settings.min_pattern_count)
-                counts = PatternCounts(table["key"].to_numpy(), table["count"].to_numpy())
+                counts = PatternCounts(*self._merge(spills, name, self.settings.min_pattern_count))
                 arrays |= nest(name, counts.to_arrays())
             return arrays
 
         arrays = self._counted("patterns", fingerprint(self.key, names), count)
         return {name: PatternCounts.from_arrays(unnest(name, arrays)) for name in names}
 
-    def _merge(self, spills: Path, name: str, min_count: int) -> pa.Table:
-        paths = [spills / f"{number}.{name}" for number in range(len(self._shard_files))]
-        return tallies.merge(paths, min_count, self.workers.table_bytes)
+    def _outputs(self, spills: Path) -> list[Path]:
+        """Where each shard's spills go, less their suffixes."""
+        return [spills / str(number) for number in range(len(self._shard_files))]
+
+    def _unfinished(self, spills: Path, names: Sequence[str]) -> list[tuple[Path, bool, Path]]:
+        """The shards that lack any of the named spills, each followed by its output."""
+        return [
+            (*shard, output)
+            for shard, output in zip(self._shard_files, self._outputs(spills), strict=True)
+            if not all(output.with_suffix(f".{name}").exists() for name in names)
+        ]
+
+    def _merge(self, spills: Path, name: str, min_count: int) -> tallies.Tally:
+        paths = [output.with_suffix(f".{name}") for output in self._outputs(spills)]
+        return tallies.merge(paths, min_count, self.workers)
 
     def _counted(self, stage: str, key: str, count: Callable[[Path], Arrays]) -> Arrays:
         """The cached result of `count`, which is given a folder to spill into."""

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -56,10 +55,11 @@ def encode_block(sentences: list[Sentence]) -> Shard:
 
 
 def looks_tagged(first_lines: Iterable[str]) -> bool:
-    """Whether a file opens with a token a line, as both tagged formats do."""
-    rows = [line.split("\t") for line in first_lines if line.strip() and not _is_markup(line)]
-    tagged = [len(row) >= 3 and max(cell.count(" ") for cell in row[:3]) < 2 for row in rows]
-    return bool(rows) and all(islice(tagged, 5))
+    """Whether a file opens mostly with a token a line, as both tagged formats do."""
+    lines = [line for line in map(str.rstrip, first_lines) if line and not _is_markup(line)]
+    rows = [line.split("\t") for line in lines]
+    tagged = sum(len(row) >= 3 and max(cell.count(" ") for cell in row[:3]) < 2 for row in rows)
+    return tagged > len(rows) / 2
 
 
 def _is_markup(line: str) -> bool:
@@ -69,8 +69,9 @@ def _is_markup(line: str) -> bool:
 def _read_sentences(path: Path, encoding: str) -> Iterator[Sentence]:
     sentence = Sentence([], starts_document=True)
     for number, line in read_lines(path, encoding):
-        cells = line.split("\t")
-        is_boundary = not line.strip() or _is_markup(line) or line.startswith("# ")
+        line = line.rstrip()
+        cells = [cell.strip() for cell in line.split("\t")]
+        is_boundary = not line or _is_markup(line) or line.startswith("# ")
         if sentence.tokens and (is_boundary or len(sentence.tokens) >= 1 << 16):
             yield sentence
             sentence = Sentence([], starts_document=False)

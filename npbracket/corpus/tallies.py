@@ -1,47 +1,67 @@
-"""Exact counts in bounded memory: each shard spills a tally, and they merge a key range at a time."""
+"""Exact counts in bounded memory: each shard spills a sorted tally, and tasks merge key ranges."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from npbracket.storage.writing import atomic_file
+from npbracket.corpus.spills import read_spill, write_spill
+from npbracket.corpus.workers import Workers
 
+Key = int | str
+Tally = tuple[np.ndarray, ...]
+"""Sorted keys, and their counts."""
 
-def spill(path: Path, keys: np.ndarray | pa.Array, counts: np.ndarray) -> None:
-    table = pa.table({"key": keys, "count": counts.astype(np.int64)})
-    with atomic_file(path) as scratch, pa.ipc.new_file(str(scratch), table.schema) as file:
-        file.write(table)
-
-
-def merge(spills: Sequence[Path], min_count: int, table_bytes: int) -> pa.Table:
-    """Each key's total, sorted by key. Rare keys go only once all their counts are in."""
-    parts = []
-    for rows in _key_ranges(spills, table_bytes):
-        totals = rows.group_by("key", use_threads=False).aggregate([("count", "sum")])
-        totals = totals.select(["key", "count_sum"]).rename_columns(["key", "count"])
-        parts.append(totals.filter(pc.field("count") >= min_count).sort_by("key"))
-    return pa.concat_tables(parts)
+_ENTRY_BYTES = 64  # a key and its count, with the copies that merging makes
+_SAMPLES_PER_RANGE = 16
 
 
-def _read(path: Path) -> pa.Table:
-    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+def spill_tally(path: Path, keys: np.ndarray | pa.Array, counts: np.ndarray) -> None:
+    """The keys must be sorted, and may repeat."""
+    write_spill(path, key=keys, count=counts.astype(np.min_scalar_type(counts.max(initial=0))))
 
 
-def _key_ranges(spills: Sequence[Path], table_bytes: int) -> Iterator[pa.Table]:
-    passes = sum(path.stat().st_size for path in spills) // table_bytes + 1
-    sample = pa.concat_tables(
-        table.take(np.arange(0, len(table), len(table) // 500 + 1)) for table in map(_read, spills)
-    )["key"].sort()
-    passes = min(passes, len(sample))
-    pivots = [sample[len(sample) * part // passes] for part in range(1, passes)]
-    for low, high in pairwise([None, *pivots, None]):
-        within = pc.scalar(True)
-        if low is not None:
-            within &= pc.field("key") >= low
-        if high is not None:
-            within &= pc.field("key") < high
-        yield pa.concat_tables(_read(path).filter(within) for path in spills)
+def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
+    """The sorted keys and their totals. Rare keys go only once all their counts are in."""
+    pivots = _pivots(spills, range_size=workers.table_bytes // _ENTRY_BYTES)
+    tasks = [(spills, *ends, min_count) for ends in pairwise([None, *pivots, None])]
+    ranges = workers.map(_merge_range, tasks, "Merging counts")
+    return tuple(np.concatenate(parts) for parts in zip(*ranges, strict=True))
+
+
+def _pivots(spills: Sequence[Path], range_size: int) -> list[Key]:
+    """Keys that cut the spills' entries into ranges of about `range_size`."""
+    per_range = _SAMPLES_PER_RANGE * len(spills)
+    step = max(1, range_size // per_range)
+    sample: list[Key] = []
+    for path in spills:
+        keys = read_spill(path)["key"]
+        sample += keys.take(np.arange(0, len(keys), step)).to_pylist()
+    return sorted(sample)[per_range::per_range]
+
+
+def _merge_range(
+    spills: Sequence[Path], low: Key | None, high: Key | None, min_count: int
+) -> Tally:
+    runs = [_read_range(path, low, high) for path in spills]
+    keys, counts = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+    order = np.argsort(keys, kind="stable")  # this kind merges sorted runs
+    keys = keys[order]
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    firsts = np.flatnonzero(is_first)
+    totals = np.add.reduceat(counts[order], firsts, dtype=np.int64)
+    return keys[firsts[totals >= min_count]], totals[totals >= min_count]
+
+
+def _read_range(path: Path, low: Key | None, high: Key | None) -> Tally:
+    """Copies, so that only one file is mapped at a time."""
+    tally = read_spill(path)
+
+    def place(key: Key | None) -> int | None:
+        return None if key is None else bisect_left(tally["key"], key, key=lambda k: k.as_py())
+
+    return tuple(np.array(column) for column in tally[place(low) : place(high)].columns)

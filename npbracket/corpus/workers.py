@@ -12,6 +12,8 @@ from npbracket.progress import progress
 T = TypeVar("T")
 
 _MEGABYTES_PER_WORKER = 700  # the interpreter, and one shard while it is encoded
+_LARGEST_TABLE_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh
+_IDLE_SECONDS = 2  # workers outlive the pause between two stages, but leave before factorising
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Workers:
     @property
     def table_bytes(self) -> int:
         """How large a table one task may hold; its working copies take a few times as much."""
-        return self.memory_mb * 2**20 // self.count // 8
+        return min(_LARGEST_TABLE_BYTES, self.memory_mb * 2**20 // self.count // 8)
 
     def map(
         self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], label: str
@@ -44,7 +46,12 @@ class Workers:
         if self.scheduler:
             return self._map_on_cluster(function, tasks, label)
         parallel = joblib.Parallel(
-            self.count if len(tasks) > 1 else 1, return_as="generator", batch_size=1
+            self.count if len(tasks) > 1 else 1,
+            backend="loky",  # inside a joblib job, the default would be threads
+            return_as="generator",
+            batch_size=1,
+            max_nbytes=None,
+            idle_worker_timeout=_IDLE_SECONDS,
         )
         results = parallel(joblib.delayed(function)(*arguments) for arguments in tasks)
         return list(progress(results, label, len(tasks)))
