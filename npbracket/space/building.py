@@ -26,8 +26,6 @@ from npbracket.tensors import CPU, chunks
 
 log = logging.getLogger(__name__)
 
-Blocks = Callable[[], Iterator[sparse.csr_array]]
-
 
 @dataclass
 class SpaceSettings:
@@ -51,6 +49,20 @@ class SpaceSettings:
         for name in ("nouns", "contexts", "words", "dimensions"):
             if getattr(self, name) < 1:
                 raise NpbracketError(f"space.{name} must be at least 1.")
+        for name in ("adjectives", "phrases", "iterations"):
+            if getattr(self, name) < 0:
+                raise NpbracketError(f"space.{name} cannot be negative.")
+
+
+@dataclass(frozen=True)
+class CountedRows:
+    """The context counts of the commonest `word_count` terms, and then of `phrases`."""
+
+    word_count: int
+    targets: np.ndarray
+    """The rows that the basis is fitted to."""
+    phrases: np.ndarray
+    read_blocks: Callable[[], Iterator[sparse.csr_array]]
 
 
 def build_space(
@@ -69,8 +81,22 @@ def build_space(
 
 
 def _fit_space(corpus: Corpus, settings: SpaceSettings, device: torch.device) -> Space:
-    vocabulary = corpus.vocabulary
-    tags = vocabulary.tags[: settings.words]
+    rows = count_rows(corpus, settings)
+    log.info("Fitting a space to %d words and %d phrases.", rows.word_count, len(rows.phrases))
+    vectors = _reduce(rows, settings, device)
+    return Space(
+        corpus.vocabulary.terms[: rows.word_count],
+        vectors[: rows.word_count],
+        torch.as_tensor(rows.targets, device=device),
+        torch.as_tensor(rows.phrases, device=device),
+        vectors[rows.word_count :],
+        corpus.vocabulary,
+        patterns={},
+    )
+
+
+def count_rows(corpus: Corpus, settings: SpaceSettings) -> CountedRows:
+    tags = corpus.vocabulary.tags[: settings.words]
     nouns = np.flatnonzero(tags == NOUN)[: settings.nouns]
     targets = np.union1d(nouns, np.flatnonzero(tags == ADJECTIVE)[: settings.adjectives])
     if len(nouns) < 2:
@@ -82,17 +108,7 @@ def _fit_space(corpus: Corpus, settings: SpaceSettings, device: torch.device) ->
     blocks = corpus.cooccurrences(
         len(tags), phrases, frequencies, min(settings.contexts, len(tags))
     )
-    log.info("Fitting a space to %d words and %d phrases.", len(tags), len(phrases))
-    vectors = _reduce(blocks, targets, settings, device)
-    return Space(
-        vocabulary.terms[: len(tags)],
-        vectors[: len(tags)],
-        torch.as_tensor(targets, device=device),
-        torch.as_tensor(phrases, device=device),
-        vectors[len(tags) :],
-        vocabulary,
-        patterns={},
-    )
+    return CountedRows(len(tags), targets, phrases, blocks)
 
 
 def _choose_phrases(
@@ -105,9 +121,9 @@ def _choose_phrases(
     return np.stack([modifiers[chosen], heads[chosen]], axis=1), frequent.counts[chosen]
 
 
-def _target_rows(blocks: Blocks, targets: np.ndarray) -> Iterator[sparse.csr_array]:
-    start = 0
-    for block in blocks():
+def _target_rows(rows: CountedRows) -> Iterator[sparse.csr_array]:
+    start, targets = 0, rows.targets
+    for block in rows.read_blocks():
         stop = start + block.shape[0]
         yield block[targets[(targets >= start) & (targets < stop)] - start]
         if (start := stop) > targets[-1]:
@@ -115,10 +131,10 @@ def _target_rows(blocks: Blocks, targets: np.ndarray) -> Iterator[sparse.csr_arr
 
 
 def weighted_targets(
-    blocks: Blocks, targets: np.ndarray, weighting: str, device: torch.device
+    rows: CountedRows, weighting: str, device: torch.device
 ) -> tuple[SparseMatrix, Tensor]:
     """The matrix that the basis is fitted to, and the column sums of its counts."""
-    counts = list(_target_rows(blocks, targets))
+    counts = list(_target_rows(rows))
     column_sums = torch.as_tensor(sum(b.sum(0, dtype=np.float64) for b in counts), device=device)
     weighted = []
     while counts:
@@ -128,13 +144,11 @@ def weighted_targets(
     return SparseMatrix.from_scipy(sparse.vstack(weighted), device), column_sums
 
 
-def _reduce(
-    blocks: Blocks, targets: np.ndarray, settings: SpaceSettings, device: torch.device
-) -> Tensor:
-    matrix, column_sums = weighted_targets(blocks, targets, settings.weighting, device)
+def _reduce(rows: CountedRows, settings: SpaceSettings, device: torch.device) -> Tensor:
+    matrix, column_sums = weighted_targets(rows, settings.weighting, device)
     weighted = (
         weigh(SparseMatrix.from_scipy(block, device), settings.weighting, column_sums)
-        for block in progress(blocks(), "Weighting")
+        for block in rows.read_blocks()
     )
     if settings.reduction == "none":
         return torch.cat([block.to_dense() for block in weighted])
@@ -145,7 +159,7 @@ def _reduce(
         basis = nmf.fit_basis(matrix, rank, settings.seed, settings.iterations)
     del matrix
     columns = basis.T.contiguous()
-    vectors = torch.cat([block @ columns for block in weighted])
+    vectors = torch.cat([block @ columns for block in progress(weighted, "Weighting")])
     if settings.reduction == "nmf":
         for chunk in progress(chunks(len(vectors), 2 * rank, device), "Projecting"):
             vectors[chunk] = nmf.project(vectors[chunk], basis)

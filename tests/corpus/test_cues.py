@@ -1,0 +1,47 @@
+from collections import Counter
+
+import pyarrow as pa
+import pytest
+
+from npbracket.corpus.cues import FINDERS, Text
+from npbracket.corpus.tagger import lemma_of
+
+# Each text has a line or two that must count, and then near misses.
+CASES = {
+    "adjacent": ("crude oil sector\noil, gas\noil of gas", ["crude oil", "oil sector"]),
+    "gapped": ("crude oil sector\noil of gas\noil gas crude", ["crude sector"]),
+    "whole": ("of crude oil.\nphone company\ncrude oil sector", ["crude oil", "phone company"]),
+    "modifying": ("crude oil sector\nphone company in town", ["crude oil"]),
+    "capitalised": ("Crude Oil sector\nPhone company", ["crude oil"]),
+    "inflected": ("crude oils\nphones company\ncrude oil", ["crude oil"]),
+    "abbreviated": ("crude oil (CO)\nphone company (now)\ngas sector GS", ["crude oil"]),
+    "hyphenated": ("Crude-oil, crude-oils\ncrude oil\ncrude-oil-gas\ngas", ["crude oil"] * 2),
+    "possessive": ("oil's sector\ncompany’s phone\nit's oil", ["oil sector", "company phone"]),
+    "coordinated": ("oil and gas\nphone or the bank\noil but gas", ["oil gas", "phone bank"]),
+    "paraphrased": (
+        "sector of crude oil\nphone in the bank\nlarge for oil\ngas of crude",
+        ["oil sector", "bank phone"],
+    ),
+    "left_paraphrase": ("sector of the crude oil\nsector of oil", ["crude oil sector"]),
+    "right_paraphrase": ("home run of a miracle\nlarge run of miracle", ["miracle home run"]),
+}
+
+
+def found_by(name, corpus):
+    terms = corpus.vocabulary.terms
+    (shard,) = corpus.shards()
+    rows = zip(*FINDERS[name](Text(shard, pa.array(terms, pa.string()))), strict=True)
+    return Counter(" ".join(lemma_of(terms[i]) for i in row) for row in rows if min(row) >= 0)
+
+
+@pytest.mark.parametrize("name", FINDERS)
+def test_each_cue_finds_its_pattern_and_nothing_else(open_corpus, name):
+    text, expected = CASES[name]
+    corpus = open_corpus(text)
+    assert found_by(name, corpus) == Counter(expected)
+    assert corpus.patterns([name])[name].counts.sum() == len(expected)
+
+
+@pytest.mark.parametrize("text", ["of\nsector\nof\ncrude\noil\n's\nGas\nAnd\nthe", "of", "."])
+def test_no_cue_crosses_a_sentence_or_runs_off_a_shard(open_corpus, text):
+    assert not any(len(counts.keys) for counts in open_corpus(text).patterns(FINDERS).values())
