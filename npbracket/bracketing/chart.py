@@ -23,6 +23,10 @@ def decisions(length: int) -> dict[Bounds, int]:
     return {(x, y, z, e): n for n, (x, y, z, e) in enumerate(combinations(range(length + 1), 4))}
 
 
+def is_binary(tree: Tree) -> bool:
+    return isinstance(tree, int) or (len(tree) == 2 and all(map(is_binary, tree)))
+
+
 def tree_decisions(tree: Tree) -> dict[Bounds, bool]:
     """The decisions that a binary tree makes, and whether each is for the left reading."""
     if isinstance(tree, int):

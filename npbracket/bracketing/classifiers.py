@@ -58,7 +58,7 @@ class Classifier(nn.Module):
 
 
 def _scales(block: Tensor) -> Tensor:
-    """Unit variance for each column, but a wide block is scaled as one, to weigh as a narrow one."""
+    """Unit variance for each column, except that a wide block weighs no more than a narrow one."""
     variances = block.var(0, correction=0)
     if len(variances) > _WIDEST_BLOCK:
         variances = (variances + variances.mean()) * len(variances) / (2 * _WIDEST_BLOCK)

@@ -45,6 +45,12 @@ class PretrainedEncoder:
         sums = [weights.sum(dtype=torch.float32).item() for weights in self._model.parameters()]
         return fingerprint(sums, str(self._model.dtype))
 
+    def token_counts(
+        self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
+    ) -> list[int]:
+        texts = [text for text, _ in map(_in_context, phrases, sentences)]
+        return [len(ids) for ids in self._tokeniser(texts)["input_ids"]]
+
     @torch.no_grad()
     def __call__(
         self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]

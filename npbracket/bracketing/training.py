@@ -82,15 +82,19 @@ class DecisionTable:
     def only(self, names: Iterable[str]) -> "DecisionTable":
         return replace(self, features={name: self.features[name] for name in names})
 
-    def blocks(self, rows: np.ndarray) -> list[Tensor]:
+    def blocks(self, rows: np.ndarray | None = None) -> list[Tensor]:
         blocks = [block for blocks in self.features.values() for block in blocks]
+        if rows is None:
+            return blocks
         chosen = torch.as_tensor(np.flatnonzero(rows), device=blocks[0].device)
         return [block[chosen] for block in blocks]
 
     def examples(self, is_chosen: np.ndarray | None = None) -> tuple[list[Tensor], Tensor]:
         """Features and labels of the gold decisions in the chosen phrases, by default all."""
         rows = self.labels != NOT_MADE
-        blocks = self.blocks(rows := rows if is_chosen is None else rows & is_chosen[self.owners])
+        if is_chosen is not None:
+            rows &= is_chosen[self.owners]
+        blocks = self.blocks(rows)
         return blocks, torch.as_tensor(self.labels[rows], device=blocks[0].device)
 
     def decode(self, logits: np.ndarray) -> list[tuple[Tree, float]]:

@@ -15,7 +15,8 @@ _FUNCTION_TAGS |= {"WDT", "WP", "WP$", "WRB"}
 _FUNCTION_WORDS = """
     be am is are was were been being have has had having do does did 's 're 've 'd 'll 'm n't not
     such so as also then there here now very too more most less least much many few several only
-    just even still well however thus cannot ca wo per via etc etc. e.g. i.e. including regarding according often
+    just even still well however thus cannot ca wo per via etc etc. e.g. i.e.
+    including regarding according often
 """
 # Brill's list gives these a function word's tag, but inside a noun phrase they carry content.
 _CONTENT_WORDS = {"mine": NOUN, "outside": ADJECTIVE, "inside": ADJECTIVE, "next": ADJECTIVE}

@@ -19,8 +19,7 @@ _SCORE_NAMES += ["acceptabilityscore", "acceptability", "plausibility", "rating"
 
 _SCORE = Column(_SCORE_NAMES, _NUMBER)
 _GROUP = Column(["type", "pos", "group"], "AN|NN|VO|[ANV]")
-_WORD_PAIR = [Column([f"word{n}", f"w{n}"], _TEXT) for n in (1, 2)]
-_PHRASE_PAIR = [Column([f"phrase{n}"], _TEXT) for n in (1, 2)]
+_PAIR = [Column([f"word{n}", f"w{n}", f"phrase{n}"], _TEXT) for n in (1, 2)]
 _PHRASE = Column(["phrase", "words", "text"], _TEXT)
 
 
@@ -38,14 +37,12 @@ class JudgedPhrase:
     score: float
 
 
-def read_word_pairs(path: Path, encoding: str = UTF8) -> list[JudgedPair]:
-    """MEN, SimLex-999 and their like. The group is the part of speech, if it has a column."""
-    return _read_pairs(path, encoding, _WORD_PAIR)
-
-
-def read_phrase_pairs(path: Path, encoding: str = UTF8) -> list[JudgedPair]:
-    """Mitchell and Lapata (2010). The group is AN, NN or VO, and words are in spoken order."""
-    return _read_pairs(path, encoding, _PHRASE_PAIR)
+def read_rated_pairs(path: Path, encoding: str = UTF8) -> list[JudgedPair]:
+    """Words (MEN, SimLex-999) or phrases (Mitchell and Lapata 2010), grouped by part of speech."""
+    rows = _read_rows(path, encoding, _PAIR)
+    first, second = (_words(rows, column) for column in _PAIR)
+    groups = [row[_GROUP].upper() or None for row in rows]
+    return list(map(JudgedPair, first, second, _scores(rows), groups))
 
 
 def read_phrase_scores(path: Path, encoding: str = UTF8) -> list[JudgedPhrase]:
@@ -55,13 +52,6 @@ def read_phrase_scores(path: Path, encoding: str = UTF8) -> list[JudgedPhrase]:
         if len(row[_PHRASE].split()) == 1:  # such as a spreadsheet's total
             raise row.place.error(f"{row[_PHRASE]!r} is one word, not a phrase. Remove the row.")
     return list(map(JudgedPhrase, _words(rows, _PHRASE), _scores(rows)))
-
-
-def _read_pairs(path: Path, encoding: str, pair: Sequence[Column]) -> list[JudgedPair]:
-    rows = _read_rows(path, encoding, pair)
-    first, second = (_words(rows, column) for column in pair)
-    groups = [row[_GROUP].upper() or None for row in rows]
-    return list(map(JudgedPair, first, second, _scores(rows), groups))
 
 
 def _read_rows(path: Path, encoding: str, texts: Sequence[Column]) -> list[Row]:

@@ -14,18 +14,18 @@ _DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "anoth
 _ROUND_BRACKETS = str.maketrans("[]{}", "()()")
 
 _ONE_WORD = r"(?![\d.,-]+$)[^\s()\[\]{}]+"
-_WORDS = [Column([f"w{n}", f"word{n}"], _ONE_WORD) for n in (1, 2, 3)]
-_PHRASE = Column(["phrase", "nounphrase", "np", "compound", "words", "text"], r"\S+( \S+){2,}")
+WORDS = [Column([f"w{n}", f"word{n}"], _ONE_WORD) for n in (1, 2, 3)]
+PHRASE = Column(["phrase", "nounphrase", "np", "compound", "words", "text"], r"\S+( \S+){2,}")
 _LABEL = Column(
     ["bracketing", "label", "branching", "gold", "class"],
     r"(?i)(left|right)([- _]?branching)?|[lr]",
 )
 _TREE = Column(["tree", "brackets", "bracketed"], r".*[(\[{].*")
 _TAGS = Column(["pos", "tags"], r"[ANC]{3,}")
-_SENTENCE = Column(["sentence", "context"])
+SENTENCE = Column(["sentence", "context"])
 _SCHEMA = Schema(
-    layouts=[[*_WORDS, _LABEL], [_PHRASE, _LABEL], [_TREE]],
-    optional=[_TAGS, _SENTENCE],
+    layouts=[[*WORDS, _LABEL], [PHRASE, _LABEL], [_TREE]],
+    optional=[_TAGS, SENTENCE],
     advice="Name them phrase and bracketing, or w1, w2, w3 and bracketing, with left or right "
     "(not 0 or 1) as labels; or write one bracketed phrase a line: (olive oil) bottle.",
 )
@@ -38,14 +38,14 @@ def table_phrases(source: Source) -> Iterator[tuple[Place, LabelledPhrase]]:
 
 def _row_phrase(row: Row) -> LabelledPhrase:
     # People also put the bracketed phrase in the column for the label or for the phrase.
-    bracketed = row[_TREE] or next(filter(_TREE.fits, [row[_LABEL], row[_PHRASE]]), "")
+    bracketed = row[_TREE] or next(filter(_TREE.fits, [row[_LABEL], row[PHRASE]]), "")
     label = "" if row[_LABEL] == bracketed else row[_LABEL]
     if bracketed:
         words, tree = _parse_phrase(bracketed, row.place)
         if label and len(words) == 3 and _label_tree(label, row.place) != tree:
             raise row.place.error(f"{bracketed!r} is not {label!r}. Correct one of the two.")
     else:
-        text = " ".join(row[column] for column in _WORDS).strip() or row[_PHRASE]
+        text = " ".join(row[column] for column in WORDS).strip() or row[PHRASE]
         words, tree = text.lower().split(), _label_tree(label, row.place)
         if len(words) > 3 and words[0] in _DETERMINERS:
             del words[0]
@@ -54,7 +54,7 @@ def _row_phrase(row: Row) -> LabelledPhrase:
                 f"left and right describe three words, and {text!r} has {len(words)}. "
                 "Correct it, or bracket a longer phrase in a column named tree."
             )
-    return LabelledPhrase(tuple(words), tree, _tags(row, len(words)), row[_SENTENCE] or None)
+    return LabelledPhrase(tuple(words), tree, _tags(row, len(words)), row[SENTENCE] or None)
 
 
 def _label_tree(label: str, place: Place) -> Tree:

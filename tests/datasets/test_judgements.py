@@ -3,9 +3,8 @@ import pytest
 from npbracket.datasets.judgements import (
     JudgedPair,
     JudgedPhrase,
-    read_phrase_pairs,
     read_phrase_scores,
-    read_word_pairs,
+    read_rated_pairs,
 )
 from npbracket.errors import NpbracketError
 
@@ -20,7 +19,7 @@ from npbracket.errors import NpbracketError
     ],
 )
 def test_word_pairs(saved, text):
-    assert read_word_pairs(saved(text)) == [
+    assert read_rated_pairs(saved(text)) == [
         JudgedPair(("kiln",), ("oven",), 41.5),
         JudgedPair(("kiln",), ("damp",), 3),
     ]
@@ -28,13 +27,13 @@ def test_word_pairs(saved, text):
 
 def test_simlex_columns_and_endings_that_are_no_tags(saved):
     text = "word1\tword2\tPOS\tSimLex999\tSD(SimLex)\nvitamin-a\tpill\tN\t4.5\t1\nx\ty\tV\t1\t2"
-    assert read_word_pairs(saved(text))[0] == JudgedPair(("vitamin-a",), ("pill",), 4.5, "N")
+    assert read_rated_pairs(saved(text))[0] == JudgedPair(("vitamin-a",), ("pill",), 4.5, "N")
 
 
 def test_phrase_pairs(saved):
     text = "type\tphrase1\tphrase2\tmean\tn\tratings\nVO\tbake pie\tfry egg\t3.5\t2\t3,4\n"
     expected = JudgedPair(("bake", "pie"), ("fry", "egg"), 3.5, "VO")
-    assert read_phrase_pairs(saved(text)) == [expected]
+    assert read_rated_pairs(saved(text)) == [expected]
 
 
 @pytest.mark.parametrize("header", ["phrase,acceptability score\n", ""])
@@ -56,7 +55,7 @@ def test_phrase_scores(saved, header):
 )
 def test_refusals(saved, rows, message):
     with pytest.raises(NpbracketError, match=message):
-        read_word_pairs(saved(f"word1;word2;score\n{rows}"))
+        read_rated_pairs(saved(f"word1;word2;score\n{rows}"))
 
 
 def test_a_total_is_no_phrase(saved):
@@ -66,4 +65,4 @@ def test_a_total_is_no_phrase(saved):
 
 def test_several_unnamed_scores_are_ambiguous(saved):
     with pytest.raises(NpbracketError, match="Name them word1, word2 and score"):
-        read_word_pairs(saved("kiln\toven\t4.5\t1.2\n"))
+        read_rated_pairs(saved("kiln\toven\t4.5\t1.2\n"))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from npbracket.datasets.dependencies import read_sentences
-from npbracket.datasets.judgements import read_phrase_pairs, read_phrase_scores, read_word_pairs
+from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.datasets.labelled import read_phrases
 
 DATA = Path(os.environ.get("NPBRACKET_DATA", ""))
@@ -31,10 +31,10 @@ def test_short_sentences_of_the_wsj_sample():
 @pytest.mark.parametrize(
     ("read", "name", "count"),
     [
-        (read_word_pairs, "men-lemma.txt", 3000),
-        (read_word_pairs, "men-natural.txt", 3000),
-        (read_word_pairs, "simlex-999.txt", 999),
-        (read_phrase_pairs, "mitchell-lapata-2010.tsv", 324),
+        (read_rated_pairs, "men-lemma.txt", 3000),
+        (read_rated_pairs, "men-natural.txt", 3000),
+        (read_rated_pairs, "simlex-999.txt", 999),
+        (read_rated_pairs, "mitchell-lapata-2010.tsv", 324),
         (read_phrase_scores, "vecchi-2017.csv", 27_520),
     ],
 )

@@ -3,6 +3,7 @@
 import dataclasses
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -62,13 +63,14 @@ class EncoderFeatures(FeatureSet):
     def _encode(
         self, encoder: PretrainedEncoder, triples: Triples, sentences: list[str | None]
     ) -> list[Tensor]:
-        count, size = len(triples.phrases), self._settings.batch_size
+        phrases, size = triples.phrases, self._settings.batch_size
         # Every phrase has the same decisions, so the first one's head positions serve for all.
         heads = torch.as_tensor(triples.head_positions[triples.owners == 0], device=encoder.device)
+        order = np.argsort(encoder.token_counts(phrases, sentences))  # so that little is padding
         attentions, states = [], []
-        for start in progress(range(0, count, size), "Encoding"):
-            batch = slice(start, start + size)
-            attention, state = encoder(triples.phrases[batch], sentences[batch])
-            attentions.append(attention[:, heads[:, _FROM], heads[:, _TO]].flatten(2).flatten(0, 1))
-            states.append(state[:, heads].flatten(2).flatten(0, 1))
-        return [torch.cat(attentions).sqrt_(), torch.cat(states)]
+        for batch in progress(np.split(order, range(size, len(order), size)), "Encoding"):
+            attention, state = encoder([phrases[n] for n in batch], [sentences[n] for n in batch])
+            attentions.append(attention[:, heads[:, _FROM], heads[:, _TO]].flatten(2).sqrt())
+            states.append(state[:, heads].flatten(2))
+        places = torch.as_tensor(np.argsort(order), device=encoder.device)
+        return [torch.cat(parts)[places].flatten(0, 1) for parts in (attentions, states)]

@@ -1,0 +1,3 @@
+name: fulladd
+ridge: null  # chosen by generalised cross-validation
+bias: false

@@ -1,0 +1,6 @@
+name: hybrid
+adjective: lexfunc
+noun: wadd
+# For example: +composition.adjective_options.ridge=1
+adjective_options: {}
+noun_options: {}

@@ -1,0 +1,2 @@
+name: matrix
+activation: tanh

@@ -1,0 +1,3 @@
+name: transweight
+transformations: 10
+dropout: 0.3

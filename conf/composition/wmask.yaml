@@ -1,0 +1,3 @@
+name: wmask
+activation: tanh
+min_phrases: 2

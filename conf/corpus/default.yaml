@@ -1,0 +1,2 @@
+# Without a path, the bundled space is used.
+path: null

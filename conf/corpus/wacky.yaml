@@ -1,0 +1,5 @@
+# For billions of tagged words, such as ukWaC: rare terms and pairs are left out.
+path: ???
+format: tagged
+min_count: 20
+min_pattern_count: 3

@@ -1,0 +1,2 @@
+# Model-labelled, and bundled. dataset.path takes its place.
+path: null

@@ -1,0 +1,8 @@
+# @package _global_
+# The strong model joined with frozen pretrained encoders. Needs npbracket[encoder].
+features: [plausibility, association, smoothed, cues, shape, vectors, supervised, encoder]
+encoder:
+  models:
+    - google-bert/bert-base-uncased
+    - FacebookAI/roberta-base
+    - sentence-transformers/all-mpnet-base-v2

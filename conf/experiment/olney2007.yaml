@@ -1,0 +1,4 @@
+# @package _global_
+# Semantic heads (Olney 2007). Needs corpus.path; a treebank in dataset.path is scored.
+defaults:
+  - override /task: heads

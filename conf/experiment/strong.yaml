@@ -1,0 +1,3 @@
+# @package _global_
+# The most accurate model that learns from the corpus alone.
+features: [plausibility, association, smoothed, cues, shape, vectors, supervised]

@@ -1,0 +1,75 @@
+"""The npbracket command. Its subcommands import what they need, so --help is instant."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from npbracket.app.quitting import quitting_quietly
+from npbracket.storage.reading import UTF8
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "npbracket",
+        description="Bracket noun phrases and find their heads.",
+        epilog="To train and compare models, see npbracket-train and npbracket-evaluate.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    bracket = commands.add_parser("bracket", help="bracket noun phrases")
+    _add_input(
+        bracket, "PHRASE", "one phrase a line, or a .csv, .tsv or .jsonl with a phrase column"
+    )
+    bracket.add_argument(
+        "--model", metavar="DIR", help="a trained model (default: the bundled one)"
+    )
+    bracket.add_argument("--format", choices=["text", "tsv", "jsonl"], default="text")
+    bracket.add_argument("--k-best", type=int, default=1, metavar="K", help="show the K best trees")
+    bracket.add_argument("--explain", action="store_true", help="show the evidence on three words")
+    bracket.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="registers a composition model",
+    )
+
+    heads = commands.add_parser("heads", help="find the head of a pair, or the tree of a sentence")
+    _add_input(heads, "WORDS", "one pair or sentence a line")
+    heads.add_argument("--model", metavar="DIR", required=True, help="from experiment=olney2007")
+    heads.add_argument("--format", choices=["text", "conllu"], default="text")
+    heads.add_argument("--non-projective", action="store_true", help="let arcs cross")
+
+    export = commands.add_parser("export", help="write a space's vectors for other tools")
+    export.add_argument("words", type=Path, metavar="FILE", help="where word vectors go")
+    export.add_argument("--phrases", type=Path, metavar="FILE", help="where observed phrases go")
+    export.add_argument(
+        "--space", metavar="DIR", help="a space or model (default: the bundled one)"
+    )
+    export.add_argument("--format", default="word2vec", help="or word2vec-binary, glove, dm or sm")
+
+    cache = commands.add_parser("cache", help="list or clear the cache of training stages")
+    cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
+    cache.add_argument("--stage", help="only entries of this stage, such as composition")
+    cache.add_argument("--cache-dir", metavar="DIR", help="as given to train.py")
+    return parser
+
+
+def _add_input(parser: argparse.ArgumentParser, item: str, layout: str) -> None:
+    parser.add_argument(
+        "texts", nargs="*", metavar=item, help="in quotes (default: standard input)"
+    )
+    parser.add_argument("--input", type=Path, metavar="FILE", help=layout)
+    parser.add_argument("--encoding", default=UTF8, help="of the input (default: UTF-8)")
+    parser.add_argument("--device", default="cpu", help="cpu (the default), auto, cuda or cuda:N")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = make_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with quitting_quietly():
+        import_module(f"npbracket.app.commands.{arguments.command}").run(arguments)

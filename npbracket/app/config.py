@@ -1,0 +1,106 @@
+"""The schema of train.py and evaluate.py. Each part of the package owns its own settings."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+
+from npbracket.bracketing.features.base import EncoderSettings
+from npbracket.composition.minibatch import TrainingSettings
+from npbracket.corpus.sources import CorpusSettings
+from npbracket.corpus.workers import Workers
+from npbracket.errors import check_choice
+from npbracket.evaluation.folds import FoldSettings
+from npbracket.heads.settings import HeadSettings
+from npbracket.limits import MAX_PHRASE_WORDS
+from npbracket.space.building import SpaceSettings
+from npbracket.storage.reading import UTF8
+
+
+@dataclass
+class DatasetSettings:
+    path: str | None = None
+    """By default, the starter phrases."""
+    download: str | None = None
+    encoding: str = UTF8
+    tags: str = "dataset"
+    """`dataset` uses the file's tags where it has them; `tagger` goes by the words alone."""
+    min_words: int = 3
+    max_words: int = MAX_PHRASE_WORDS
+
+    def __post_init__(self) -> None:
+        check_choice("dataset.tags", self.tags, ("dataset", "tagger"))
+
+
+@dataclass
+class SpaceSource(SpaceSettings):
+    path: str | None = None
+    """A saved space, to use instead of the bundled one."""
+
+
+@dataclass
+class VectorSettings:
+    """Another tool's vectors, to use in place of the space's own."""
+
+    words: str | None = None
+    phrases: str | None = None
+    format: str | None = None
+    encoding: str = UTF8
+
+
+@dataclass
+class JudgementSettings:
+    """Files of human ratings on which training also scores its composition model."""
+
+    similarity: str | None = None
+    plausibility: str | None = None
+
+
+@dataclass
+class TaskSettings:
+    name: str = "bracketing"
+
+
+@dataclass
+class SweepSettings:
+    path: str | None = None
+
+
+@dataclass
+class Config:
+    task: TaskSettings = field(default_factory=TaskSettings)
+    dataset: DatasetSettings = field(default_factory=DatasetSettings)
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    workers: Workers = field(default_factory=Workers)
+    space: SpaceSource = field(default_factory=SpaceSource)
+    vectors: VectorSettings = field(default_factory=VectorSettings)
+    composition: dict[str, Any] = field(default_factory=dict)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    features: list[str] = field(default_factory=lambda: ["pmi", "plausibility"])
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    classifier: dict[str, Any] = field(default_factory=dict)
+    folds: FoldSettings = field(default_factory=FoldSettings)
+    heads: HeadSettings = field(default_factory=HeadSettings)
+    device: str = "auto"
+    seed: int = 0
+    cache_dir: str | None = None
+    plugins: list[str] = field(default_factory=list)
+
+
+@dataclass
+class TrainConfig(Config):
+    controls: bool | None = None
+    """Also score pmi + pos, and shuffled vectors. By default only in a sweep."""
+    judgements: JudgementSettings = field(default_factory=JudgementSettings)
+    coordination: str | None = None
+    """A treebank from which the model also learns the scope of coordination."""
+
+
+@dataclass
+class EvaluateConfig(Config):
+    model: str | None = None
+    sweep: SweepSettings = field(default_factory=SweepSettings)
+
+
+ConfigStore.instance().store("train_schema", TrainConfig)
+ConfigStore.instance().store("evaluate_schema", EvaluateConfig)

@@ -1,0 +1,19 @@
+"""python evaluate.py, or npbracket-evaluate."""
+
+from typing import Any
+
+from npbracket.app.quitting import quitting_quietly
+
+
+def main() -> None:
+    with quitting_quietly():  # Ctrl-C often comes while torch is being imported
+        from npbracket.app.launching import launch
+
+        launch("evaluate", _run)
+
+
+def _run(settings: Any) -> None:
+    from npbracket.app.launching import run_task
+    from npbracket.app.tasks import EVALUATION_TASKS
+
+    run_task(settings, EVALUATION_TASKS)

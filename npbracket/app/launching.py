@@ -1,0 +1,70 @@
+"""Running a task under Hydra: its device, its output folder, and errors without tracebacks."""
+
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import torch
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import CompactHydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from npbracket.app.config import Config
+from npbracket.app.job import Job
+from npbracket.app.plugins import import_plugins
+from npbracket.app.quitting import describe
+from npbracket.errors import NpbracketError, check_choice
+from npbracket.evaluation.report import Report
+from npbracket.storage.writing import write_text
+from npbracket.tensors import resolve_device
+
+Tasks = Mapping[str, Callable[[Job[Any]], Report]]
+
+# A wheel has conf/ inside the package, and a checkout has it beside the package.
+_CONF = next(p / "conf" for p in Path(__file__).resolve().parents[1:] if (p / "conf").is_dir())
+
+
+def launch(config_name: str, run: Callable[[DictConfig], Any]) -> None:
+    hydra.main(str(_CONF), config_name, version_base="1.3")(run)()
+
+
+def run_task(settings: DictConfig, tasks: Tasks) -> Report:
+    runtime = HydraConfig.get()
+    output, is_in_sweep = Path(runtime.runtime.output_dir), runtime.mode == RunMode.MULTIRUN
+    try:
+        for stale in ("metrics.json", "error.txt"):
+            (output / stale).unlink(missing_ok=True)
+        config = cast(Config, OmegaConf.to_object(settings))
+        check_choice("task", config.task.name, tasks)
+        import_plugins(config.plugins)
+        device = job_device(config.device, runtime.job.num if is_in_sweep else 0)
+        report = tasks[config.task.name](Job(config, output, device, is_in_sweep))
+        report.write(output)
+    except (NpbracketError, OSError, MemoryError, torch.OutOfMemoryError) as error:
+        _record_failure(output, describe(error))
+        raise CompactHydraException(f"Error: {describe(error)}") from None
+    except Exception:
+        _record_failure(output, traceback.format_exc())
+        raise
+    print(f"\n{report}\n\nSaved in {output}")
+    return report
+
+
+def job_device(name: str, job_number: int) -> torch.device:
+    """Unless told which GPU to use, the jobs of a sweep take the visible ones in turn."""
+    device = resolve_device(name)
+    if device.type == "cuda" and device.index is None:
+        return torch.device("cuda", job_number % torch.cuda.device_count())
+    return device
+
+
+def _record_failure(output: Path, message: str) -> None:
+    """For the sweep report. A full disk must not hide the first error."""
+    try:
+        write_text(output / "error.txt", f"{message}\n")
+    except OSError as error:
+        print(f"Could not write error.txt: {error}", file=sys.stderr)

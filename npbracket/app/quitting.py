@@ -1,0 +1,32 @@
+"""How the commands end when something stops them."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from npbracket.errors import NpbracketError
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, NpbracketError):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f" ({error.filename})" if error.filename else ""
+        return f"{error.strerror or error}{place}. Check the path, its permissions and free space."
+    return f"Out of memory. {error} Use a smaller space or model."
+
+
+@contextmanager
+def quitting_quietly() -> Iterator[None]:
+    """The exit codes are those of a program that SIGINT or SIGPIPE has killed."""
+    try:
+        yield
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        sys.exit(141)
+    except (NpbracketError, OSError, MemoryError) as error:
+        sys.exit(f"Error: {describe(error)}")

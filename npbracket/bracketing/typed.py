@@ -1,0 +1,136 @@
+"""A phrase as someone typed it: its determiners, its words, and what their spelling gives away."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from npbracket.corpus.tagger import ADJECTIVE, ADVERB, plain_form, tag_of, term_of
+from npbracket.datasets.phrase import CONJUNCTIONS
+from npbracket.limits import MAX_PHRASE_WORDS
+
+_DETERMINERS = frozenset(
+    """a an the this that these those my your his her its our their whose which what some any no
+    each every either neither another all both such many much few several only one two three four
+    five six seven eight nine ten eleven twelve twenty hundred thousand million billion""".split()  # noqa: SIM905
+)
+_DEGREE_WORDS = frozenset(["very", "too", "most", "more", "less", "least"])
+_ALSO_NOUNS = frozenset(["can", "will", "may", "might", "one", "two", "three", "well", "being"])
+_SPACES = re.compile(r"[\s\u200b\ufeff]+")
+_OUTER_MARKS = ' "“”‘«»,;:!?'
+_WORD = re.compile(r"[$#]?\w[\w\u0300-\u036f\u00ad'’‐‑–&/.,+%-]*")
+_POSSESSIVE = re.compile(r".(?:'s|s')$")
+_SPELLING_WEIGHT = 5.0  # in log odds: it outweighs all but the surest decisions
+
+
+class _Kind(Enum):
+    CONTENT = auto()
+    ADVERB = auto()
+    NUMBER = auto()
+    DETERMINER = auto()
+    POSSESSIVE = auto()
+    CONJUNCTION = auto()
+    FUNCTION_WORD = auto()
+    PUNCTUATION = auto()
+
+
+_LEADING = {_Kind.DETERMINER, _Kind.NUMBER, _Kind.POSSESSIVE}
+_INNER = {_Kind.CONTENT, _Kind.ADVERB, _Kind.NUMBER, _Kind.CONJUNCTION}
+_PROBLEMS = {
+    _Kind.DETERMINER: "a determiner inside the phrase",
+    _Kind.POSSESSIVE: "a possessive inside the phrase",
+    _Kind.FUNCTION_WORD: "a preposition or other function word",
+    _Kind.PUNCTUATION: "punctuation",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TypedPhrase:
+    determiners: list[str]
+    words: list[str]
+    problem: str | None = None
+    is_coordination: bool = False
+    has_spelling_clues: bool = False
+
+
+def read_typed(text: str) -> TypedPhrase:
+    tokens = _SPACES.sub(" ", text).strip(_OUTER_MARKS).split(maxsplit=10 * MAX_PHRASE_WORDS)
+    if not tokens:
+        return TypedPhrase([], [], "empty: there are no words")
+    if tokens[-1].count(".") == 1:
+        tokens[-1] = tokens[-1].removesuffix(".") or "."
+    is_shouted = text.isupper()
+    kinds = [_kind(token.lower() if is_shouted else token) for token in tokens]
+    start = 0
+    while start < len(tokens) - 1 and kinds[start] in _LEADING:
+        start += 1
+    words, kinds = [token.rstrip(",") or token for token in tokens[start:]], kinds[start:]
+    return TypedPhrase(
+        tokens[:start],
+        words,
+        _problem(words, kinds),
+        _Kind.CONJUNCTION in kinds,
+        _Kind.ADVERB in kinds or not (is_shouted or text.islower()),
+    )
+
+
+def is_conjunction(word: str) -> bool:
+    return word.lower() in CONJUNCTIONS or word == "&"
+
+
+@lru_cache(maxsize=1 << 16)
+def _kind(token: str) -> _Kind:
+    form = plain_form(token)
+    if is_conjunction(form):
+        return _Kind.CONJUNCTION
+    if not _WORD.fullmatch(token):
+        return _Kind.PUNCTUATION
+    if form.endswith(","):  # as in "big, red car"
+        is_listed_adjective = tag_of(term_of(form[:-1])) == ADJECTIVE
+        return _Kind.CONTENT if is_listed_adjective else _Kind.PUNCTUATION
+    if _POSSESSIVE.search(form):
+        return _Kind.POSSESSIVE
+    if form in _DEGREE_WORDS or tag_of(term_of(form)) == ADVERB:
+        return _Kind.ADVERB
+    if term_of(form) or (token.isupper() and len(token) > 1 and form not in _DETERMINERS):
+        return _Kind.CONTENT
+    if form in _DETERMINERS:  # "vitamin A" and "type two" are fine inside a phrase
+        return _Kind.NUMBER if token == "A" or form in _ALSO_NOUNS else _Kind.DETERMINER
+    if any(character.isdigit() for character in form):
+        return _Kind.NUMBER
+    return _Kind.CONTENT if len(form) == 1 or form in _ALSO_NOUNS else _Kind.FUNCTION_WORD
+
+
+def _problem(words: list[str], kinds: list[_Kind]) -> str | None:
+    if len(words) > MAX_PHRASE_WORDS:
+        return f"too long: the limit is {MAX_PHRASE_WORDS} words. Give one noun phrase a line"
+    for word, kind in zip(words, kinds, strict=True):
+        if kind not in _INNER:
+            return f"unsupported: {_PROBLEMS[kind]} ({word})"
+    inner = kinds[1:-1].count(_Kind.CONJUNCTION)
+    if (count := kinds.count(_Kind.CONJUNCTION)) and not (count == inner == 1 and len(words) <= 4):
+        return "unsupported: coordination other than 'X and Y', 'X Y and Z' or 'X and Y Z'"
+    return None
+
+
+def spelling_scores(phrase: TypedPhrase) -> np.ndarray:
+    """For the chart, by span: a name stays whole, and an adverb goes with the word after it."""
+    words = phrase.words
+    scores = np.zeros((len(words) + 1, len(words) + 1))
+    if not phrase.has_spelling_clues:
+        return scores
+    for position, word in enumerate(words[:-1]):
+        if _kind(word) == _Kind.ADVERB and tag_of(term_of(words[position + 1])) == ADJECTIVE:
+            scores[position, position + 2] += _SPELLING_WEIGHT
+    for is_name, run in groupby(range(len(words)), lambda position: words[position][0].isupper()):
+        start, *rest = run
+        if is_name and rest:
+            end = rest[-1] + 1
+            # "Former Microsoft executive": an opening adjective's capital says nothing.
+            opens = start == 0 and not phrase.determiners and tag_of(term_of(words[0])) == ADJECTIVE
+            scores[start + 1 + opens : end, end + 1 :] -= _SPELLING_WEIGHT
+            scores[:start, start + 1 : end] -= _SPELLING_WEIGHT
+    return scores

@@ -1,0 +1,24 @@
+"""The loss curves of minibatch training."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from npbracket.composition.minibatch import Curve
+from npbracket.storage.writing import atomic_file
+
+_TITLES = {"adjective": "Adjective-noun", "noun": "Noun-noun", "both": "All"}
+
+
+def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
+    from matplotlib.figure import Figure  # slow to import, and exact fits have no curves
+
+    figure = Figure(figsize=(4 * len(curves), 3), layout="constrained")
+    panels = figure.subplots(1, len(curves), squeeze=False)[0]
+    for axes, (kind, curve) in zip(panels, curves.items(), strict=True):
+        for part in ("training", "validation"):
+            axes.plot(range(1, len(curve) + 1), [epoch[part] for epoch in curve], ".-", label=part)
+        axes.set(title=f"{_TITLES[kind]} phrases", xlabel="epoch", ylabel="loss")
+        axes.locator_params("x", integer=True)
+        axes.legend()
+    with atomic_file(path) as scratch:
+        figure.savefig(scratch, dpi=120)

@@ -1,0 +1,47 @@
+"""What a task leaves in its output folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from npbracket.storage.writing import write_json, write_table
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Report:
+    results: list[Row]
+    metrics: dict[str, Any]
+    predictions: list[Row] = field(default_factory=list)
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    """Further tables, by file stem."""
+
+    def write(self, folder: Path) -> None:
+        tables = {"results": self.results, "predictions": self.predictions, **self.tables}
+        for name, rows in tables.items():
+            if rows:
+                write_table(folder / f"{name}.tsv", rows)
+        write_json(folder / "metrics.json", self.metrics)  # last, as the sign of a finished run
+
+    def __str__(self) -> str:
+        return "\n\n".join(
+            format_table(rows) for rows in (self.results, *self.tables.values()) if rows
+        )
+
+
+def format_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    def cell(value: Any) -> str:
+        if not isinstance(value, float):
+            return "" if value is None else str(value)
+        return f"{value:.1e}" if 0 < abs(value) < 5e-4 else f"{value:.3f}"
+
+    columns = [
+        [name, *(cell(row.get(name)) for row in rows)]
+        for name in dict.fromkeys(name for row in rows for name in row)
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True)
+    )

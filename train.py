@@ -1,0 +1,4 @@
+from npbracket.app.train import main
+
+if __name__ == "__main__":
+    main()
