@@ -21,6 +21,7 @@ from npbracket.corpus.vocabulary import UNKNOWN
 from npbracket.storage.writing import atomic_file
 
 INDEX_PARTS = ("contexts", "sentences")
+_LARGEST_TABLE_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh
 _OCCURRENCES_AT_ONCE = 1 << 13  # their contexts then stay in the processor's cache
 
 
@@ -64,7 +65,7 @@ def _places(values: pa.Array | np.ndarray, among: pa.Array) -> np.ndarray:
 def plan_blocks(frequencies: np.ndarray, context_count: int, table_bytes: int) -> list[range]:
     """Row ranges that fit in `table_bytes`, with no range holding much of the work."""
     rows = np.arange(len(frequencies))
-    by_memory = rows // max(1, table_bytes // (4 * context_count))
+    by_memory = rows // max(1, min(table_bytes, _LARGEST_TABLE_BYTES) // (4 * context_count))
     by_work = np.cumsum(frequencies) // max(frequencies.sum() // 16, 1 << 20)
     cuts = np.flatnonzero(np.diff(by_memory) | np.diff(by_work)) + 1
     return [range(*ends) for ends in pairwise([0, *cuts.tolist(), len(rows)])]

@@ -46,14 +46,15 @@ class PatternCounts:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PatternCounts":
-        keys = _integers(arrays["gaps"]).cumsum()
+        keys = _integers(arrays["gaps"])
+        keys.cumsum(out=keys)
         return cls(keys, _integers(arrays["counts"]).reshape(keys.shape))
 
 
 def _byte_planes(values: np.ndarray) -> np.ndarray:
     """All the low bytes, then the next, up to the last in use: this compresses twice as well."""
     used = (int(values.max(initial=0)).bit_length() + 7) // 8
-    return values.astype("<i8").view(np.uint8).reshape(-1, 8).T[:used]
+    return np.ascontiguousarray(values, "<i8").view(np.uint8).reshape(-1, 8).T[:used].copy()
 
 
 def _integers(planes: np.ndarray) -> np.ndarray:

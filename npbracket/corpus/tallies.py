@@ -16,7 +16,7 @@ Tally = tuple[np.ndarray, ...]
 """Sorted keys, and their counts."""
 
 _ENTRY_BYTES = 64  # a key and its count, with the copies that merging makes
-_SAMPLES_PER_RANGE = 16
+_ENTRIES_PER_SPILL = 12_000  # enough to be worth opening the file; more only spoils caching
 
 
 def spill_tally(path: Path, keys: np.ndarray | pa.Array, counts: np.ndarray) -> None:
@@ -26,7 +26,8 @@ def spill_tally(path: Path, keys: np.ndarray | pa.Array, counts: np.ndarray) -> 
 
 def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
     """The sorted keys and their totals. Rare keys go only once all their counts are in."""
-    pivots = _pivots(spills, range_size=workers.table_bytes // _ENTRY_BYTES)
+    range_size = min(workers.table_bytes // _ENTRY_BYTES, _ENTRIES_PER_SPILL * len(spills))
+    pivots = _pivots(spills, range_size)
     tasks = [(spills, *ends, min_count) for ends in pairwise([None, *pivots, None])]
     ranges = workers.map(_merge_range, tasks, "Merging counts")
     return tuple(np.concatenate(parts) for parts in zip(*ranges, strict=True))
@@ -34,7 +35,7 @@ def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
 
 def _pivots(spills: Sequence[Path], range_size: int) -> list[Key]:
     """Keys that cut the spills' entries into ranges of about `range_size`."""
-    per_range = _SAMPLES_PER_RANGE * len(spills)
+    per_range = 2 * len(spills)  # a range is then at most half as large again as wanted
     step = max(1, range_size // per_range)
     sample: list[Key] = []
     for path in spills:

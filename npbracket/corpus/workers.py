@@ -12,7 +12,6 @@ from npbracket.progress import progress
 T = TypeVar("T")
 
 _MEGABYTES_PER_WORKER = 700  # the interpreter, and one shard while it is encoded
-_LARGEST_TABLE_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh
 _IDLE_SECONDS = 2  # workers outlive the pause between two stages, but leave before factorising
 
 
@@ -37,7 +36,7 @@ class Workers:
     @property
     def table_bytes(self) -> int:
         """How large a table one task may hold; its working copies take a few times as much."""
-        return min(_LARGEST_TABLE_BYTES, self.memory_mb * 2**20 // self.count // 8)
+        return self.memory_mb * 2**20 // self.count // 8
 
     def map(
         self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], label: str

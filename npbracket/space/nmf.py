@@ -15,7 +15,7 @@ from npbracket.tensors import unit
 
 Product = Callable[[Tensor], Tensor]
 
-_BLOCK = 16
+_BLOCK = 32
 _MOMENTUM = 0.6
 _TINY = 1e-12
 

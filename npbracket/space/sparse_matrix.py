@@ -7,6 +7,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+_STRIP_WIDTH = 48  # so that a strip of the dense matrix stays in the processor's cache
+
 
 @dataclass(frozen=True, eq=False)
 class SparseMatrix:
@@ -50,6 +52,9 @@ class SparseMatrix:
         return SparseMatrix.from_scipy(self.to_scipy().T, self.values.device)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        return torch.cat([self._times(strip) for strip in dense.split(_STRIP_WIDTH, 1)], 1)
+
+    def _times(self, dense: Tensor) -> Tensor:
         # On a CPU this is six times as fast as torch.sparse.mm.
         return torch.nn.functional.embedding_bag(
             self.columns,
