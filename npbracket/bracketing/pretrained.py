@@ -14,11 +14,13 @@ from npbracket.errors import NpbracketError, needs_extra
 from npbracket.storage.cache import fingerprint
 
 _CONTEXT_CHARACTERS = 120  # on each side of the phrase
-_STATE_DEPTH = 2 / 3  # syntax is clearest in the middle layers: the eighth of twelve
 
 
 class PretrainedEncoder:
-    def __init__(self, source: str, device: torch.device, half_precision: bool = False) -> None:
+    def __init__(
+        self, source: str, device: torch.device, depth: float = 1, half_precision: bool = False
+    ) -> None:
+        """Only the share `depth` of the layers is loaded."""
         with needs_extra("encoder"):
             import transformers
         transformers.logging.set_verbosity_error()
@@ -28,8 +30,14 @@ class PretrainedEncoder:
             self._tokeniser = transformers.AutoTokenizer.from_pretrained(
                 source, trust_remote_code=False
             )
+            config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+            config.num_hidden_layers = max(1, round(config.num_hidden_layers * depth))
             model = transformers.AutoModel.from_pretrained(
-                source, trust_remote_code=False, use_safetensors=True, attn_implementation="eager"
+                source,
+                config=config,
+                trust_remote_code=False,
+                use_safetensors=True,
+                attn_implementation="eager",
             )
         except (OSError, ValueError, SafetensorError) as error:
             raise NpbracketError(
@@ -38,11 +46,14 @@ class PretrainedEncoder:
             ) from None
         self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
         self._model = model.to(device, torch.bfloat16 if half_precision else torch.float32).eval()
+        self._model.requires_grad_(False)
         self.device = device
 
     @cached_property
     def fingerprint(self) -> str:
-        sums = [weights.sum(dtype=torch.float32).item() for weights in self._model.parameters()]
+        # A checkpoint without a pooler gets a random one, which is never used.
+        used = (w for name, w in self._model.named_parameters() if not name.startswith("pooler"))
+        sums = [weights.flatten()[::97].double().cpu().numpy().sum() for weights in used]
         return fingerprint(sums, str(self._model.dtype))
 
     def token_counts(
@@ -51,7 +62,6 @@ class PretrainedEncoder:
         texts = [text for text, _ in map(_in_context, phrases, sentences)]
         return [len(ids) for ids in self._tokeniser(texts)["input_ids"]]
 
-    @torch.no_grad()
     def __call__(
         self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
     ) -> tuple[Tensor, Tensor]:
@@ -68,12 +78,11 @@ class PretrainedEncoder:
         words = torch.tensor(spans, device=self.device)[:, :, None]
         pieces = ((offsets[..., 1] > words[..., 0]) & (offsets[..., 0] < words[..., 1])).float()
         means = pieces / pieces.sum(2, keepdim=True).clamp(min=1)
-        outputs = self._model(**inputs, output_attentions=True, output_hidden_states=True)
+        outputs = self._model(**inputs, output_attentions=True)
         attention = [
             means[:, None] @ layer.float() @ pieces.mT[:, None] for layer in outputs.attentions
         ]
-        states = outputs.hidden_states[round(len(outputs.attentions) * _STATE_DEPTH)]
-        return torch.cat(attention, 1).permute(0, 2, 3, 1), means @ states.float()
+        return torch.cat(attention, 1).permute(0, 2, 3, 1), means @ outputs.last_hidden_state.float()
 
     def write(self, folder: Path) -> None:
         self._model.save_pretrained(folder)

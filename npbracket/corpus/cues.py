@@ -16,8 +16,8 @@ from npbracket.corpus.vocabulary import UNKNOWN
 
 Columns = tuple[np.ndarray, ...]
 
-_PREPOSITIONS = ["of", "for", "in", "on", "from", "with", "at", "to", "by", "about"]
-_ARTICLES = ["the", "a", "an", "its", "their", "his", "her", "our", "this", "these"]
+PREPOSITIONS = ["of", "for", "in", "on", "from", "with", "at", "to", "by", "about"]
+ARTICLES = ["the", "a", "an", "its", "their", "his", "her", "our", "this", "these"]
 
 
 class Text:
@@ -60,7 +60,7 @@ class Text:
     def linked_by(self, words: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         """The positions on either side of each of the words, passing over an article."""
         links = np.flatnonzero(self.is_any_of(words))
-        return links - 1, links + 1 + self.is_any_of(_ARTICLES)[links + 1]
+        return links - 1, links + 1 + self.is_any_of(ARTICLES)[links + 1]
 
 
 def _adjacent(text: Text) -> Columns:
@@ -133,7 +133,7 @@ def _coordinated(text: Text) -> Columns:
 
 def _paraphrased(text: Text) -> Columns:
     """sector of (crude) oil"""
-    heads, starts = text.linked_by(_PREPOSITIONS)
+    heads, starts = text.linked_by(PREPOSITIONS)
     objects = starts + (text.is_nominal[starts] & text.is_noun[starts + 1])
     kept = text.is_noun[heads] & text.is_noun[objects]
     return text.terms[objects[kept]], text.terms[heads[kept]]
@@ -141,14 +141,14 @@ def _paraphrased(text: Text) -> Columns:
 
 def _left_paraphrase(text: Text) -> Columns:
     """sector of crude oil"""
-    heads, starts = text.linked_by(_PREPOSITIONS)
+    heads, starts = text.linked_by(PREPOSITIONS)
     kept = text.is_noun[heads] & text.is_noun[starts + 1]
     return text.terms[starts[kept]], text.terms[starts[kept] + 1], text.terms[heads[kept]]
 
 
 def _right_paraphrase(text: Text) -> Columns:
     """home run of miracle"""
-    heads, objects = text.linked_by(_PREPOSITIONS)
+    heads, objects = text.linked_by(PREPOSITIONS)
     kept = text.is_noun[heads - 1] & text.is_noun[heads] & text.is_noun[objects]
     return text.terms[objects[kept]], text.terms[heads[kept] - 1], text.terms[heads[kept]]
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from npbracket.bracketing.triples import Triples
 from npbracket.composition.composer import Composer
 from npbracket.corpus.corpus import Corpus
+from npbracket.errors import NpbracketError
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.space import Space
 from npbracket.storage.cache import Cache
@@ -19,11 +20,20 @@ from npbracket.storage.cache import Cache
 class EncoderSettings:
     models: list[str] = field(default_factory=lambda: ["google-bert/bert-base-uncased"])
     """Hugging Face names or folders. Their features are joined."""
+    depth: float = 0.67
+    """The share of the layers to run. Syntax is clearest in the middle ones."""
     use_sentences: bool = True
     """Read a phrase in its sentence, where there is one."""
     batch_size: int = 128
     half_precision: bool = False
     """bfloat16: faster on GPUs and recent CPUs, but a phrase's batch then sways the third digit."""
+
+    def __post_init__(self) -> None:
+        if not (self.models and 0 < self.depth <= 1 and self.batch_size > 0):
+            raise NpbracketError(
+                "Give at least one of encoder.models, an encoder.depth above 0 and at most 1, and "
+                "an encoder.batch_size above 0."
+            )
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class EncoderFeatures(FeatureSet):
 
     def prepare(self, resources: Resources) -> None:
         self._settings, self._cache = resources.encoder, resources.cache
-        self._open(self._settings.models, resources.space)
+        self._open(self._settings.models, resources.space, self._settings.depth)
 
     def write(self, folder: Path) -> None:
         write_artifact(folder, _KIND, dataclasses.asdict(self._settings), {})
@@ -38,11 +38,12 @@ class EncoderFeatures(FeatureSet):
     def read(self, folder: Path, space: Space) -> None:
         with read_artifact(folder, _KIND) as (settings, _):
             self._settings = EncoderSettings(**settings)
-        self._open([str(folder.absolute() / str(n)) for n in range(len(settings["models"]))], space)
+        sources = [str(folder.absolute() / str(n)) for n in range(len(self._settings.models))]
+        self._open(sources, space, depth=1)  # only the layers in use were saved
 
-    def _open(self, sources: list[str], space: Space) -> None:
+    def _open(self, sources: list[str], space: Space, depth: float) -> None:
         self._encoders = [
-            PretrainedEncoder(source, space.device, self._settings.half_precision)
+            PretrainedEncoder(source, space.device, depth, self._settings.half_precision)
             for source in sources
         ]
 
