@@ -35,24 +35,37 @@ def import_vectors(
             f"{words} has {values.shape[1]} dimensions and {phrases} has {phrase_values.shape[1]}. "
             "Words and phrases must come from one space."
         )
-    rows = {key: row for row, key in enumerate(keys)}
-    parts = [[rows.get(word) for word in key.replace(" ", "_").split("_")] for key in phrase_keys]
-    observed = [place for place, pair in enumerate(parts) if len(pair) == 2 and None not in pair]
-    if phrases and len(observed) < len(parts):
+    # A phrase left among the words would be its own nearest neighbour.
+    phrases_among_words = _word_pairs(keys, keys)
+    if phrases_among_words:
+        kept = [row for row in range(len(keys)) if row not in phrases_among_words]
+        keys, values = [keys[row] for row in kept], values[kept]
+    pairs = _word_pairs(phrase_keys, keys)
+    if phrases and len(pairs) < len(phrase_keys):
         log.warning(
             "%d of the %d keys in %s are not two keys of %s joined by _, and are not used.",
-            *(len(parts) - len(observed), len(parts), phrases, words),
+            *(len(phrase_keys) - len(pairs), len(phrase_keys), phrases, words),
         )
-    targets = [row for row, key in enumerate(keys) if "_" not in key][: len(counts_from.targets)]
     device = counts_from.device
     return replace(
         counts_from,
         keys=keys,
         vectors=torch.as_tensor(values, device=device),
-        targets=torch.tensor(targets, dtype=torch.long, device=device),
-        phrases=torch.tensor([parts[p] for p in observed], device=device).long().reshape(-1, 2),
-        phrase_vectors=torch.as_tensor(phrase_values[observed], device=device),
+        targets=torch.arange(min(len(keys), len(counts_from.targets)), device=device),
+        phrases=torch.tensor([*pairs.values()], device=device).long().reshape(-1, 2),
+        phrase_vectors=torch.as_tensor(phrase_values[[*pairs]], device=device),
     )
+
+
+def _word_pairs(keys: list[str], words: list[str]) -> dict[int, list[int]]:
+    """For the place of each key that joins two of the words, the rows of those words."""
+    rows = {word: row for row, word in enumerate(words)}
+    parts = (key.replace(" ", "_").split("_") for key in keys)
+    return {
+        place: [rows[word] for word in pair]
+        for place, pair in enumerate(parts)
+        if len(pair) == 2 and all(word in rows for word in pair)
+    }
 
 
 def export_vectors(space: Space, words: Path, phrases: Path | None, format: str) -> None:

@@ -13,6 +13,7 @@ from npbracket import assets
 from npbracket.corpus.patterns import PatternCounts
 from npbracket.corpus.tagger import ADJECTIVE, is_term, tag_of, term_of
 from npbracket.corpus.vocabulary import Vocabulary
+from npbracket.limits import MAX_VECTOR_DIMENSIONS
 from npbracket.space.words import WordFinder
 from npbracket.storage.artifacts import (
     Arrays,
@@ -140,9 +141,20 @@ class Space:
                     for name in settings["patterns"]
                 },
             )
-            if space.vectors.shape != (len(space.keys), space.phrase_vectors.shape[1]):
-                raise ValueError(f"{len(space.keys)} keys for vectors of {[*space.vectors.shape]}")
+            _check_parts_fit(space)
             return space
+
+
+def _check_parts_fit(space: Space) -> None:
+    words, phrases, dimensions = len(space.keys), len(space.phrases), space.dimensions
+    shapes = [tuple(part.shape) for part in (space.vectors, space.phrases, space.phrase_vectors)]
+    if shapes != [(words, dimensions), (phrases, 2), (phrases, dimensions)]:
+        raise ValueError(f"{words} keys for vectors, phrases and phrase vectors of {shapes}")
+    if not words or not 0 < dimensions <= MAX_VECTOR_DIMENSIONS:
+        raise ValueError(f"it declares {words} words of {dimensions:,} dimensions")
+    rows = torch.cat([space.targets, space.phrases.flatten()])
+    if not len(space.targets) or rows.min() < 0 or rows.max() >= words:
+        raise ValueError("its targets or phrases are not among its words")
 
 
 def _vector_arrays(vectors: Tensor, compact: bool) -> Arrays:
@@ -154,5 +166,6 @@ def _vector_arrays(vectors: Tensor, compact: bool) -> Arrays:
 
 
 def _vectors(arrays: Arrays, device: torch.device) -> Tensor:
-    values = arrays["values"] * arrays.get("steps", np.float32(1))
-    return torch.as_tensor(values, device=device)
+    values = arrays["values"]
+    steps = arrays["steps"].reshape(len(values), 1) if "steps" in arrays else np.float32(1)
+    return torch.as_tensor(values.reshape(len(values), values.shape[1]) * steps, device=device)

@@ -53,8 +53,8 @@ class WordFinder:
         term = self._vocabulary.term_for(form, tag)
         is_adjective = (tag or tag_of(term)) == ADJECTIVE
         term_id = self._vocabulary.ids.get(term, UNKNOWN)
-        keys = (key for key in (term, word, form, lemma_of(term)) if key in self._rows)
-        row = self._rows.get(next(keys, ""), self._mean_noun_row + is_adjective)
+        keys = (key for key in (term, word, form, lemma_of(term)) if key and key in self._rows)
+        row = next((self._rows[key] for key in keys), self._mean_noun_row + is_adjective)
         is_known = row < self._mean_noun_row
         if not is_known and (last_part := form.rpartition("-")[2]) not in (form, ""):
             last_row, last_id, _, _, is_known_part = self._describe(last_part, None)
