@@ -9,12 +9,15 @@ from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
-from npbracket.errors import check_choice
+from npbracket.errors import NpbracketError, check_choice
 from npbracket.evaluation.folds import FoldSettings
 from npbracket.heads.settings import HeadSettings
 from npbracket.limits import MAX_PHRASE_WORDS
 from npbracket.space.building import SpaceSettings
+from npbracket.space.formats import FORMATS
 from npbracket.storage.reading import UTF8
+
+_SEED_LIMIT = 1 << 32  # numpy's and sklearn's
 
 
 @dataclass
@@ -46,6 +49,10 @@ class VectorSettings:
     phrases: str | None = None
     format: str | None = None
     encoding: str = UTF8
+
+    def __post_init__(self) -> None:
+        if self.format:
+            check_choice("vectors.format", self.format, FORMATS)
 
 
 @dataclass
@@ -85,6 +92,12 @@ class Config:
     seed: int = 0
     cache_dir: str | None = None
     plugins: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        seeds = {"seed": self.seed, "space.seed": self.space.seed, "folds.seed": self.folds.seed}
+        for name, seed in seeds.items():
+            if not 0 <= seed < _SEED_LIMIT:
+                raise NpbracketError(f"{name} must be from 0 to {_SEED_LIMIT - 1}.")
 
 
 @dataclass

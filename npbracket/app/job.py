@@ -11,18 +11,23 @@ import torch
 from npbracket import assets
 from npbracket.app.config import Config
 from npbracket.bracketing.chart import is_binary
-from npbracket.bracketing.classifiers import make_classifier
+from npbracket.bracketing.classifiers import CLASSIFIERS, make_classifier
+from npbracket.bracketing.coordination import COORDINATED
 from npbracket.bracketing.features import patterns_needed
 from npbracket.bracketing.features.base import Resources
+from npbracket.bracketing.training import check_counted
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import check_fittable, fit_composer
 from npbracket.corpus.corpus import Corpus
+from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.downloads import download
 from npbracket.datasets.labelled import read_phrases
 from npbracket.datasets.phrase import LabelledPhrase
 from npbracket.errors import NpbracketError
+from npbracket.evaluation.coordination import scopes
 from npbracket.evaluation.folds import assign_folds
 from npbracket.evaluation.study import Study, fill_tags
+from npbracket.options import check_options
 from npbracket.space.building import SpaceSettings, build_space
 from npbracket.space.exchange import import_vectors
 from npbracket.space.space import Space
@@ -70,7 +75,8 @@ class Job(Generic[C]):
     @cached_property
     def composition(self) -> tuple[Composer, dict[str, Any]]:
         config = self.config
-        check_fittable(config.composition, config.training)
+        # Bad options are refused before the space is built.
+        check_fittable(Composer(config.composition, config.space.dimensions), config.training)
         return fit_composer(
             self.space, config.composition, config.training, self.cache, config.seed
         )
@@ -86,6 +92,13 @@ class Job(Generic[C]):
             raise NpbracketError(f"task={self.config.task.name} needs a file. Set dataset.path.")
         log.info("Using the starter phrases, which are model-labelled.")
         return assets.STARTER_PHRASES
+
+    def coordinations(self, path: Path) -> list[LabelledPhrase]:
+        """Ask before `space`, which must then have the counts that they need."""
+        cases = read_coordinations(path, self.config.dataset.encoding)
+        scopes(cases)
+        self.extra_patterns += (COORDINATED,)
+        return cases
 
     def phrases(self, max_words: int | None = None) -> list[LabelledPhrase]:
         dataset = self.config.dataset
@@ -109,6 +122,8 @@ class Job(Generic[C]):
         # Whatever can be refused is refused before the space is built.
         assign_folds(phrases, config.folds)
         make_classifier(config.classifier)
+        options = dict(config.classifier)
+        check_options(name := options.pop("name"), CLASSIFIERS[name], options)
         patterns_needed(config.features)
         composer, _ = self.composition
         corpus = self.corpus if config.corpus.path else None
@@ -131,4 +146,6 @@ class Job(Generic[C]):
             raise NpbracketError(
                 "The settings under space say how to build one. Set corpus.path too."
             )
-        return Space.load(saved, self.device)
+        space = Space.load(saved, self.device)
+        check_counted(space, set(self.extra_patterns))
+        return space

@@ -1,5 +1,7 @@
 """Running a task under Hydra: its device, its output folder, and errors without tracebacks."""
 
+import logging
+import re
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -9,9 +11,11 @@ from typing import Any, cast
 import hydra
 import torch
 from hydra.core.hydra_config import HydraConfig
-from hydra.errors import CompactHydraException
+from hydra.core.utils import env_override
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from npbracket.app.config import Config
 from npbracket.app.job import Job
@@ -29,7 +33,13 @@ _CONF = next(p / "conf" for p in Path(__file__).resolve().parents[1:] if (p / "c
 
 
 def launch(config_name: str, run: Callable[[DictConfig], Any]) -> None:
-    hydra.main(str(_CONF), config_name, version_base="1.3")(run)()
+    logging.raiseExceptions = False  # or a closed pipe prints a traceback for every log line
+    try:
+        # Hydra would print its own tracebacks; this has it pass errors on instead.
+        with env_override({"HYDRA_FULL_ERROR": "1"}):
+            hydra.main(str(_CONF), config_name, version_base="1.3")(run)()
+    except (HydraException, OmegaConfBaseException) as error:
+        raise _setting_error(error) from None
 
 
 def run_task(settings: DictConfig, tasks: Tasks) -> Report:
@@ -38,7 +48,7 @@ def run_task(settings: DictConfig, tasks: Tasks) -> Report:
     try:
         for stale in ("metrics.json", "error.txt"):
             (output / stale).unlink(missing_ok=True)
-        config = cast(Config, OmegaConf.to_object(settings))
+        config = _typed(settings)
         check_choice("task", config.task.name, tasks)
         import_plugins(config.plugins)
         device = job_device(config.device, runtime.job.num if is_in_sweep else 0)
@@ -46,12 +56,27 @@ def run_task(settings: DictConfig, tasks: Tasks) -> Report:
         report.write(output)
     except (NpbracketError, OSError, MemoryError, torch.OutOfMemoryError) as error:
         _record_failure(output, describe(error))
-        raise CompactHydraException(f"Error: {describe(error)}") from None
+        raise NpbracketError(describe(error)) from None
     except Exception:
         _record_failure(output, traceback.format_exc())
         raise
     print(f"\n{report}\n\nSaved in {output}")
     return report
+
+
+def _typed(settings: DictConfig) -> Config:
+    try:
+        return cast(Config, OmegaConf.to_object(settings))
+    except OmegaConfBaseException as error:
+        raise _setting_error(error) from None
+
+
+def _setting_error(error: Exception) -> NpbracketError:
+    """What Hydra and OmegaConf say, without the search path and the types that they add."""
+    text = "\n".join(str(cause) for cause in (error, error.__cause__) if cause)
+    lines = text.partition("Config search path")[0].splitlines()
+    kept = (line for line in lines if line.strip() and not re.match(r"\s+\w+_type=", line))
+    return NpbracketError("\n".join(kept))
 
 
 def job_device(name: str, job_number: int) -> torch.device:

@@ -17,7 +17,7 @@ from npbracket.bracketing.features.base import FeatureSet
 from npbracket.bracketing.training import by_length
 from npbracket.bracketing.triples import Triples
 from npbracket.bracketing.typed import TypedPhrase, is_conjunction, read_typed, spelling_scores
-from npbracket.composition.composer import Composer
+from npbracket.composition.composer import Composer, check_declared_size
 from npbracket.datasets.phrase import BRACKETING_NAMES, Tree, show_tree
 from npbracket.errors import NpbracketError
 from npbracket.limits import MAX_ALTERNATIVES
@@ -29,6 +29,7 @@ Ranked = list[tuple[Tree, float]]
 
 _KIND = "model"
 _DECISIONS_AT_ONCE = 2048
+_CANDIDATES_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,8 @@ class Bracketer:
         if not 1 <= k_best <= MAX_ALTERNATIVES:
             raise NpbracketError(f"The number of best trees must be from 1 to {MAX_ALTERNATIVES}.")
         texts = [phrases] if isinstance(phrases, str) else list(phrases)
-        contexts = [sentences] if isinstance(sentences, str) else list(sentences or ())
+        sentences = () if sentences is None else sentences
+        contexts = [sentences] if isinstance(sentences, str) else list(sentences)
         if contexts and len(contexts) != len(texts):
             raise NpbracketError(f"There are {len(texts)} phrases but {len(contexts)} sentences.")
         typed = [read_typed(text) for text in texts]
@@ -117,10 +119,14 @@ class Bracketer:
         phrases = [phrase.words for phrase in group]
         if group[0].is_coordination:
             return [trees[:count] for trees in self._rank_coordinations(phrases)]
+        logits, length = self.log_odds(phrases, (), sentences), len(phrases[0])
         scores = np.array([spelling_scores(phrase) for phrase in group])
-        return chart.best_trees(
-            self.log_odds(phrases, (), sentences), len(phrases[0]), count, scores
-        )
+        size = _CANDIDATES_AT_ONCE // count**2  # the chart pairs every best left and right part
+        return [
+            trees
+            for part in (slice(start, start + size) for start in range(0, len(group), size))
+            for trees in chart.best_trees(logits[part], length, count, scores[part])
+        ]
 
     def _rank_coordinations(self, phrases: list[list[str]]) -> list[Ranked]:
         if len(phrases[0]) == 3:
@@ -173,6 +179,9 @@ class Bracketer:
         folder = Path(path).expanduser() if path else assets.MODEL
         with read_artifact(folder, _KIND) as (settings, arrays):
             space = Space.load(folder / "space", device)
+            check_declared_size(
+                settings["composition"], space.dimensions, unnest("composer", arrays)
+            )
             modules: dict[str, Any] = {
                 "composer": Composer(settings["composition"], space.dimensions)
             }
@@ -186,7 +195,10 @@ class Bracketer:
             for name, feature_set in features.items():
                 feature_set.read(folder / name, space)
             bracketer = cls(space, features=features, **modules)
-            bracketer.bracket("green tea cup")  # parts that do not fit together show here
+            # Parts that do not fit together show here.
+            trials = bracketer.bracket(["green tea cup", "green tea and milk"])
+            if not np.isfinite([trial.probability or 0 for trial in trials]).all():
+                raise ValueError("its weights are not finite")
             return bracketer
 
 

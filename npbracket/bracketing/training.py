@@ -20,13 +20,17 @@ from npbracket.space.space import Space
 NOT_MADE = -1  # the label of a decision that the gold tree does not contain
 
 
-def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, FeatureSet]:
-    names = expand_names(names)
-    if missing := patterns_needed(names) - resources.space.patterns.keys():
+def check_counted(space: Space, patterns: set[str]) -> None:
+    if missing := patterns - space.patterns.keys():
         raise NpbracketError(
-            f"These features need counts that the space lacks ({', '.join(sorted(missing))}). "
+            f"This run needs counts that the space lacks ({', '.join(sorted(missing))}). "
             "Set corpus.path to count them."
         )
+
+
+def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, FeatureSet]:
+    names = expand_names(names)
+    check_counted(resources.space, patterns_needed(names))
     feature_sets = {name: FEATURE_SETS[name]() for name in names}
     for feature_set in feature_sets.values():
         feature_set.prepare(resources)

@@ -20,7 +20,7 @@ _DETERMINERS = frozenset(
 _DEGREE_WORDS = frozenset(["very", "too", "most", "more", "less", "least"])
 _ALSO_NOUNS = frozenset(["can", "will", "may", "might", "one", "two", "three", "well", "being"])
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
-_OUTER_MARKS = ' "“”‘«»,;:!?'
+_OUTER_MARKS = " '\"“”‘’«»,;:!?…•"
 _WORD = re.compile(r"[$#]?\w[\w\u0300-\u036f\u00ad'’‐‑–&/.,+%-]*")
 _POSSESSIVE = re.compile(r".(?:'s|s')$")
 _SPELLING_WEIGHT = 5.0  # in log odds: it outweighs all but the surest decisions
@@ -57,11 +57,9 @@ class TypedPhrase:
 
 
 def read_typed(text: str) -> TypedPhrase:
-    tokens = _SPACES.sub(" ", text).strip(_OUTER_MARKS).split(maxsplit=10 * MAX_PHRASE_WORDS)
+    tokens = _without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
     if not tokens:
         return TypedPhrase([], [], "empty: there are no words")
-    if tokens[-1].count(".") == 1:
-        tokens[-1] = tokens[-1].removesuffix(".") or "."
     is_shouted = text.isupper()
     kinds = [_kind(token.lower() if is_shouted else token) for token in tokens]
     start = 0
@@ -77,8 +75,16 @@ def read_typed(text: str) -> TypedPhrase:
     )
 
 
+def _without_outer_marks(text: str) -> str:
+    """Quotes and closing punctuation go, in any order, but "U.S." stays whole."""
+    text = _SPACES.sub(" ", text).lstrip(_OUTER_MARKS)
+    bare = text.rstrip(f"{_OUTER_MARKS}.")
+    is_abbreviated = "." in bare.rpartition(" ")[2] and text.startswith(".", len(bare))
+    return f"{bare}." if is_abbreviated else bare
+
+
 def is_conjunction(word: str) -> bool:
-    return word.lower() in CONJUNCTIONS or word == "&"
+    return plain_form(word) in (*CONJUNCTIONS, "&")
 
 
 @lru_cache(maxsize=1 << 16)

@@ -52,8 +52,8 @@ def observed_examples(space: Space, positions: Tensor) -> Examples:
     return Examples(left, right, unit(space.phrase_vectors[positions]))
 
 
-def check_fittable(spec: Spec, settings: TrainingSettings) -> None:
-    for model in Composer(spec, dimensions=1).models.values():
+def check_fittable(composer: Composer, settings: TrainingSettings) -> None:
+    for model in composer.models.values():
         if settings.method == "exact" and [*model.parameters()] and not model.has_exact_fit:
             raise NpbracketError(
                 f"{type(model).__name__} has no exact fit. Use training.method=auto or minibatch."
@@ -64,9 +64,9 @@ def fit_composer(
     space: Space, spec: Spec, settings: TrainingSettings, cache: Cache, seed: int = 0
 ) -> tuple[Composer, dict[str, Any]]:
     """The cached composer, and a report of what fitting it cost."""
-    check_fittable(spec, settings)
     with seeded(seed, space.device):
         composer = Composer(spec, space.dimensions).to(space.device).eval()
+    check_fittable(composer, settings)
 
     def build(folder: Path) -> None:
         log.info("Fitting %s to %d observed phrases.", spec["name"], len(space.phrases))

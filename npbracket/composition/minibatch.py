@@ -1,6 +1,7 @@
 """Minibatch training with early stopping. A killed job resumes to the same result."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ LOSSES = {
     "cosine": lambda composed, observed: 1 - torch.cosine_similarity(composed, observed),
 }
 _LEAST_GAIN = 0.998  # an epoch counts as progress if it brings the loss below this share
+_DIVERGED_RATIO, _DIVERGED_MARGIN = 2, 0.01  # to the loss before training
 
 
 @dataclass
@@ -46,6 +48,8 @@ class TrainingSettings:
         check_choice("training.loss", self.loss or "squared", LOSSES)
         if min(self.batch_size, self.epochs, self.patience) < 1:
             raise NpbracketError("training.batch_size, epochs and patience must be at least 1.")
+        if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
+            raise NpbracketError("training.learning_rate must be a number above 0.")
         if not 0 < self.validation_share < 1:
             raise NpbracketError("training.validation_share must lie between 0 and 1.")
 
@@ -61,28 +65,41 @@ def fit_minibatch(
     """Train, and leave the model with the weights of its best epoch."""
     device = examples.observed.device
     order = torch.randperm(len(examples), generator=torch.Generator().manual_seed(seed)).to(device)
-    held = max(1, round(len(examples) * settings.validation_share))
+    held = min(max(1, round(len(examples) * settings.validation_share)), len(examples) - 1)
     validation, training = examples[order[:held]], examples[order[held:]]
     model.prepare(training, word_count)
+    loss, rate = settings.loss or model.loss, settings.learning_rate or model.learning_rate
+    untrained_loss = _validation_loss(model, validation, loss)
     optimiser = torch.optim.Adam(model.parameters(), fused=True)
     curve, best = _resume(checkpoint, model, optimiser)
     for epoch in progress(range(len(curve), settings.epochs), "Training composition"):
         stalled = _stalled_epochs(curve)
         if stalled[-settings.patience :].count(True) == settings.patience:
             break
-        rate = settings.learning_rate or model.learning_rate
         optimiser.param_groups[0]["lr"] = rate / 2 ** sum(stalled)
         with seeded(seed * 100_003 + epoch, device):
             training_loss = train_epoch(model, training, optimiser, settings).item()
-        validation_loss = _validation_loss(model, validation, settings.loss or model.loss)
+        validation_loss = _validation_loss(model, validation, loss)
+        if not math.isfinite(training_loss + validation_loss):
+            raise _diverged(untrained_loss, training_loss + validation_loss, rate)
         if all(validation_loss < earlier["validation"] for earlier in curve):
             best = {name: value.clone() for name, value in model.state_dict().items()}
         curve.append({"training": training_loss, "validation": validation_loss})
         if checkpoint:
             _save_checkpoint(checkpoint, model, optimiser, curve, best)
+    best_loss = min(epoch["validation"] for epoch in curve)
+    if best_loss > _DIVERGED_RATIO * untrained_loss + _DIVERGED_MARGIN:
+        raise _diverged(untrained_loss, best_loss, rate)
     model.load_state_dict(best)
     model.eval()
     return curve
+
+
+def _diverged(before: float, after: float, rate: float) -> NpbracketError:
+    return NpbracketError(
+        f"Training diverged: the loss went from {before:.3g} to {after:.3g}. "
+        f"Set training.learning_rate below {rate:g}."
+    )
 
 
 def train_epoch(

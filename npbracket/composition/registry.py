@@ -1,12 +1,11 @@
 """Composition models by name. A saved model names one; it never says what to import."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib.metadata import entry_points
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from npbracket.composition.base import Composition
-from npbracket.errors import NpbracketError, check_choice
+from npbracket.errors import NpbracketError
 
 ENTRY_POINT_GROUP = "npbracket.compositions"
 MODELS: dict[str, type[Composition]] = {}
@@ -40,9 +39,3 @@ def model_class(name: str) -> type[Composition]:
             "train.py and evaluate.py, --plugin for npbracket."
         )
     return MODELS[name]
-
-
-def check_options(name: str, options: Mapping[str, Any]) -> None:
-    accepted = list(inspect.signature(model_class(name)).parameters)[1:]
-    for option in options:
-        check_choice(f"An option of {name}", option, accepted or ["(it has none)"])

@@ -123,8 +123,9 @@ def _analyses(
     weights = {name: value.tolist() for name, value in composers["wadd"].named_parameters()}
     fell_back = study.with_composer(composers["lexfunc"]).fallback_share()
 
-    def shared(own: Predictions, other: Predictions) -> float:
-        return 1 - (other.accuracy(~own.is_correct) or 0)
+    def shared(own: Predictions, other: Predictions) -> float | None:
+        accuracy = other.accuracy(~own.is_correct)
+        return None if accuracy is None else 1 - accuracy
 
     def ratio(kind: str) -> float:
         modifier, head = weights[f"{kind}.weights"]

@@ -23,13 +23,19 @@ _STRENGTH = 1.0
 _FOLDS = 10
 
 
+def scopes(cases: Sequence[LabelledPhrase]) -> np.ndarray:
+    """Whether the outer word is shared in each case, if there are enough to learn from."""
+    is_shared = np.array([case.tree == readings(case.words)[0] for case in cases])
+    if np.bincount(is_shared, minlength=2).min() < _FOLDS:
+        raise NpbracketError(f"Coordination needs at least {_FOLDS} cases of each scope. Add more.")
+    return is_shared
+
+
 def train_coordinator(
     space: Space, composer: Composer, cases: Sequence[LabelledPhrase]
 ) -> tuple[Classifier, Report]:
     """The classifier fitted on all cases, and its accuracy on held-out ones."""
-    is_shared = np.array([case.tree == readings(case.words)[0] for case in cases])
-    if np.bincount(is_shared, minlength=2).min() < _FOLDS:
-        raise NpbracketError(f"Coordination needs at least {_FOLDS} cases of each scope. Add more.")
+    is_shared = scopes(cases)
     blocks = coordination_features(space, composer, [case.words for case in cases])
     labels = torch.as_tensor(is_shared, device=space.device).float()
 

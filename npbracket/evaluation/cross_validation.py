@@ -9,6 +9,7 @@ from scipy.special import log_expit
 
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.training import NOT_MADE, DecisionTable
+from npbracket.errors import NpbracketError
 from npbracket.evaluation.folds import DEVELOPMENT
 from npbracket.progress import progress
 
@@ -27,7 +28,10 @@ def cross_validate(
 
     def predict(fold: int, strength: float) -> np.ndarray:
         fitted = make_classifier(classifier).fit(*table.examples(folds != fold), strength, seed)
-        return fitted(table.blocks(row_folds == fold)).cpu().numpy()
+        logits = fitted(table.blocks(row_folds == fold)).cpu().numpy()
+        if not np.isfinite(logits).all():
+            raise NpbracketError("The classifier diverged. Lower its learning_rate or strengths.")
+        return logits
 
     # Log loss ranks the strengths more steadily than accuracy does on one small fold.
     labels = table.labels[row_folds == DEVELOPMENT]

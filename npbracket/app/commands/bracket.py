@@ -4,6 +4,7 @@ import csv
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import asdict
 
 from npbracket.app.commands.inputs import read_batches
@@ -25,9 +26,15 @@ def run(arguments: Namespace) -> None:
         raise NpbracketError("--explain does not fit in a table. Use --format text or jsonl.")
     import_plugins(arguments.plugin)
     model = Bracketer.load(arguments.model, arguments.device)
-    write = {"text": _write_text, "tsv": _write_tsv, "jsonl": _write_jsonl}[arguments.format]
+    columns = _COLUMNS + ["alternatives"] * (arguments.k_best > 1)
+    writers: dict[str, Callable[[Bracketing, Readings], None]] = {
+        "text": _write_text,
+        "tsv": lambda answer, _: _write_tsv(answer, len(columns)),
+        "jsonl": _write_jsonl,
+    }
+    write = writers[arguments.format]
     if arguments.format == "tsv":
-        print(*_COLUMNS, *["alternatives"] * (arguments.k_best > 1), sep="\t")
+        print(*columns, sep="\t")
     batches = read_batches(arguments)
     for batch in batches if sys.stdout.isatty() else progress(batches, "Bracketing, in batches"):
         phrases, sentences = [text for text, _ in batch], [sentence for _, sentence in batch]
@@ -58,12 +65,12 @@ def _write_text(answer: Bracketing, readings: Readings) -> None:
             print(f"    {step.phrase}: {measures}\n      near: {', '.join(step.neighbours)}")
 
 
-def _write_tsv(answer: Bracketing, _: Readings) -> None:
+def _write_tsv(answer: Bracketing, column_count: int) -> None:
     phrase, unknown = " ".join(answer.phrase.split()), " ".join(answer.unknown)
     cells = [phrase, answer.tree, answer.probability, answer.bracketing, unknown, answer.problem]
-    if answer.alternatives:
-        cells.append("; ".join(f"{tree} {chance:.3f}" for tree, chance in answer.alternatives))
-    csv.writer(sys.stdout, delimiter="\t", lineterminator="\n").writerow(spreadsheet_row(cells))
+    cells.append("; ".join(f"{tree} {chance:.3f}" for tree, chance in answer.alternatives))
+    writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
+    writer.writerow(spreadsheet_row(cells[:column_count]))
 
 
 def _write_jsonl(answer: Bracketing, readings: Readings) -> None:

@@ -5,9 +5,7 @@ import numpy as np
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.coordination import COORDINATED
 from npbracket.bracketing.training import DecisionTable
-from npbracket.datasets.coordination import read_coordinations
 from npbracket.evaluation.comparison import compare
 from npbracket.evaluation.coordination import train_coordinator
 from npbracket.evaluation.report import Report
@@ -33,7 +31,6 @@ def compare_with_paper(job: Job[EvaluateConfig]) -> Report:
 
 
 def score_coordination(job: Job[EvaluateConfig]) -> Report:
-    cases = read_coordinations(job.dataset_path, job.config.dataset.encoding)
-    job.extra_patterns = (COORDINATED,)
+    cases = job.coordinations(job.dataset_path)
     composer, _ = job.composition
     return train_coordinator(job.space, composer, cases)[1]

@@ -6,9 +6,7 @@ from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job, existing
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.classifiers import make_classifier
-from npbracket.bracketing.coordination import COORDINATED
 from npbracket.bracketing.training import DecisionTable, prepare_features
-from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.evaluation import judgements
 from npbracket.evaluation.coordination import train_coordinator
@@ -26,10 +24,7 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     scores = (
         read_phrase_scores(existing(rated.plausibility), encoding) if rated.plausibility else []
     )
-    cases = (
-        read_coordinations(existing(config.coordination), encoding) if config.coordination else []
-    )
-    job.extra_patterns = (COORDINATED,) if cases else ()
+    cases = job.coordinations(existing(config.coordination)) if config.coordination else []
 
     study = job.study()
     space, (composer, cost) = job.space, job.composition

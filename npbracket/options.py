@@ -1,0 +1,38 @@
+"""Checking options, from a config or a saved model, against the class that takes them."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from types import UnionType
+from typing import Any, get_args
+
+from npbracket.errors import NpbracketError, check_choice
+
+_DESCRIPTIONS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    type(None): "null",
+}
+
+
+def check_options(name: str, owner: type, options: Mapping[str, Any], skipped: int = 0) -> None:
+    """Names and plain types must fit the constructor, after its first `skipped` parameters."""
+    parameters = dict([*inspect.signature(owner).parameters.items()][skipped:])
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    for option, value in options.items():
+        if takes_any and option not in parameters:
+            continue
+        check_choice(f"An option of {name}", option, parameters or ["(it has none)"])
+        annotation = parameters[option].annotation
+        kinds = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
+        if all(kind in _DESCRIPTIONS for kind in kinds) and not _is_one_of(value, kinds):
+            wanted = " or ".join(_DESCRIPTIONS[kind] for kind in kinds)
+            raise NpbracketError(f"{option} of {name} cannot be {value!r}. Give {wanted}.")
+
+
+def _is_one_of(value: Any, kinds: tuple[type, ...]) -> bool:
+    if isinstance(value, float):
+        return float in kinds and math.isfinite(value)
+    return type(value) in kinds or (type(value) is int and float in kinds)
