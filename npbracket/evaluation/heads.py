@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.stats import binomtest
 
 from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.conllu import ROOT
 from npbracket.datasets.dependencies import ParsedSentence
 from npbracket.errors import NpbracketError
+from npbracket.evaluation.report import Row
+from npbracket.evaluation.statistics import mcnemar
 from npbracket.heads.finder import HeadFinder
 from npbracket.heads.induction import induce, ordered_pairs
 from npbracket.heads.lsa import GLOBAL, LOCAL, build_lsa
@@ -18,9 +19,10 @@ from npbracket.heads.settings import SIGNAL_WEIGHTS, HeadSettings
 from npbracket.heads.similarity import PairVectors
 from npbracket.heads.text import RARE, Text
 
-Row = dict[str, Any]
-Report = tuple[list[Row], dict[str, Any], list[Row]]
+Outcome = tuple[list[Row], dict[str, Any], list[Row]]
 """The table's rows, the metrics and the predictions."""
+_Margins = dict[str, tuple[np.ndarray, np.ndarray]]
+"""Each method's preference for the first word, and the pairs for which it has evidence."""
 
 COMBINED = "combined"
 PAPER = {
@@ -74,7 +76,7 @@ def evaluate_heads(
     settings: HeadSettings,
     device: torch.device,
     seed: int = 0,
-) -> Report:
+) -> Outcome:
     """How often each method picks the head of a gold pair. Every pair is scored."""
     study = _Study(corpus, sentences, settings, device, seed)
     pairs = [
@@ -127,12 +129,9 @@ def evaluate_heads(
     return rows, _metrics(rows, sizes), pairs
 
 
-def _head_margins(
-    study: _Study, firsts: Sequence[str], seconds: Sequence[str]
-) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Each method's preference for the first word, and the pairs for which it has evidence."""
+def _head_margins(study: _Study, firsts: Sequence[str], seconds: Sequence[str]) -> _Margins:
     ones, every = np.ones(len(firsts)), np.ones(len(firsts), bool)
-    cells = {}
+    cells: _Margins = {}
     for context in (LOCAL, GLOBAL):
         vectors = study.vectors(context, firsts, seconds)
         for whole, wholes, is_covered in (
@@ -149,7 +148,7 @@ def _head_margins(
     finder = study.finder
     known = (finder.classes.forms.ids(firsts) != RARE) & (finder.classes.forms.ids(seconds) != RARE)
     signals, combined = finder.score_signals(firsts, seconds), finder.score_pairs(firsts, seconds)
-    methods = {"left": (ones, every), "right": (-ones, every)}
+    methods: _Margins = {"left": (ones, every), "right": (-ones, every)}
     methods |= {name: cells.pop(name) for name in PAPER} | {COMBINED: (combined, known)}
     methods |= dict(sorted(cells.items()))
     for name, signal, weight in zip(SIGNAL_WEIGHTS, signals.T, finder.weights, strict=True):
@@ -165,7 +164,7 @@ def evaluate_induction(
     settings: HeadSettings,
     device: torch.device,
     seed: int = 0,
-) -> Report:
+) -> Outcome:
     """The share of words, roots included, that each method attaches to their gold head."""
     study = _Study(corpus, sentences, settings, device, seed)
     trees = _induced_trees(study, seed)
@@ -230,8 +229,7 @@ def attachments(
 
 def sign_test(first: np.ndarray, second: np.ndarray) -> float:
     """The two-sided p that neither wins more often. On right and wrong, it is McNemar's test."""
-    wins, losses = int((first > second).sum()), int((first < second).sum())
-    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    return mcnemar(first > second, first < second)
 
 
 def _picks_left(margins: np.ndarray, tie_choice: np.ndarray | bool) -> np.ndarray:

@@ -11,15 +11,14 @@ _PRIOR_CONTEXTS = 5  # a rare pair's neighbours lean on those of its words
 
 def measure_signals(text: Text, clusterings: np.ndarray, class_count: int) -> np.ndarray:
     """(clusterings, signals, first, second)"""
-    trigrams = np.zeros((len(clusterings), class_count**3))
+    trigrams = np.zeros((len(clusterings), class_count, class_count, class_count))
     for ids in text.blocks("Counting class trigrams"):
         # A block ends as the next begins, so its last bigram gets a boundary to follow it.
         ids = np.append(ids, BOUNDARY)
         for counts, classes in zip(trigrams, clusterings, strict=True):
             run = classes.astype(np.int32)[ids]
             keys = (run[:-2] * class_count + run[1:-1]) * class_count + run[2:]
-            counts += np.bincount(keys, minlength=len(counts))
-    trigrams = trigrams.reshape(-1, class_count, class_count, class_count)
+            counts += np.bincount(keys, minlength=counts.size).reshape(counts.shape)
     word_counts = text.bigrams.sum(1)
     signals = [
         class_signals(counts, _log_frequencies(classes, word_counts, class_count))

@@ -20,7 +20,7 @@ class PairVectors:
     def __init__(self, space: LsaSpace, firsts: Sequence[str], seconds: Sequence[str]) -> None:
         self._space, self._table = space, unit(space.word_vectors)
         ids = np.stack([space.forms.ids(firsts), space.forms.ids(seconds)])
-        self.are_known = (ids >= FIRST_WORD).all(0)
+        self.are_known: np.ndarray = ids.min(0) >= FIRST_WORD
         self.are_seen = space.bigram_rows(*ids) != NO_BIGRAM
         # Wholes have a row for each distinct pair, since finding neighbours is costly.
         self._ids, self._repeats = np.unique(ids, axis=1, return_inverse=True)
