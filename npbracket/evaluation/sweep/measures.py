@@ -44,7 +44,7 @@ def interval(run: Run) -> tuple[float, float] | None:
     return bootstrap_interval(answers.is_correct[answers.is_scored]) if answers else None
 
 
-_ACCURACY, _CONTROLS, _RATINGS = "Accuracy (%)", "Controls (%)", "Human ratings (ρ)"
+_ACCURACY, _CONTROLS, _RATINGS = "Accuracy (%)", "Controls (%)", "Ratings (ρ)"
 _HELD_OUT, _NEW, _COST = "Reconstruction", "New modifiers", "Cost"
 _HELD, _UNSEEN = "reconstruction.held_out", "reconstruction.new_modifiers"
 
@@ -66,7 +66,7 @@ MEASURES = (
     Measure("NNN", _ACCURACY, "NNN", ("accuracy_nnn",)),
     Measure("adjacent", _ACCURACY, "adjacent", ("methods.combined.accuracy_adjacent",)),
     Measure("undirected", _ACCURACY, "undirected", ("methods.combined.undirected",)),
-    Measure("development", _ACCURACY, "dev. fold", ("development_accuracy",)),
+    Measure("development", _ACCURACY, "dev.", ("development_accuracy",)),
     *CONTROLS.values(),
     Measure("always_right", _CONTROLS, "right", ("methods.right.accuracy",), best=0),
     _COSINE,
@@ -77,7 +77,7 @@ MEASURES = (
     Measure("coverage", _RATINGS, "coverage", ("coverage",), ".3f"),
     Measure("similarity", _RATINGS, "similarity", ("similarity.spearman",), ".3f"),
     Measure("plausibility", _RATINGS, "plausibility", ("plausibility.spearman",), ".3f"),
-    Measure("parameters", _COST, "parameters", ("cost.parameters",), ",.0f", -1),
+    Measure("parameters", _COST, "params", ("cost.parameters",), ",.0f", -1),
     Measure("seconds", _COST, "seconds", ("cost.seconds",), ",.1f", -1),
     Measure("memory_mb", _COST, "MB", ("cost.memory_mb",), ",.0f", -1),
 )
