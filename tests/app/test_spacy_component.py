@@ -1,0 +1,175 @@
+import shutil
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from tomllib import loads
+
+import pytest
+
+from npbracket import Bracketer, Bracketing, NpbracketError
+from npbracket.bracketing.typed import read_typed
+from npbracket.datasets.phrase import BRACKETING_NAMES, LEFT, RIGHT
+
+spacy = pytest.importorskip("spacy")
+from spacy.tokens import Doc  # noqa: E402
+
+# What spaCy does for an installed package.
+_PROJECT = loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+EntryPoint("npbracket", _PROJECT["entry-points"]["spacy_factories"]["npbracket"], "").load()
+
+FLAT = "We/1/nsubj saw/1/ROOT a/5/det live/5/amod fish/5/compound transporter/1/dobj"
+TREES = {
+    "live fish transporter": LEFT,
+    "big oil company": RIGHT,
+    "long-term debt plan": LEFT,
+    "annual sales report": RIGHT,
+    "Windows 95 users": LEFT,
+}
+
+
+class Oracle:
+    """Stands in for the model, with known trees."""
+
+    def __init__(self):
+        self.calls = []
+
+    def bracket(self, phrases, sentences):
+        self.calls.append((phrases, sentences))
+        return [self.answer(phrase, read_typed(phrase).words) for phrase in phrases]
+
+    def answer(self, phrase, words):
+        tree = {1: 0, 2: (0, 1)}.get(len(words), TREES.get(" ".join(words)))
+        side, chance = BRACKETING_NAMES.get(tree), 0.8 if len(words) == 3 else 1.0
+        return Bracketing(phrase, "", chance, [], side, words=words, structure=tree)
+
+
+def parse(nlp, text):
+    """Tokens are word/head/label. One that ends in + has no space after it."""
+    tokens = text.split(" ")
+    words, heads, labels = zip(*(token.rstrip("+").split("/") for token in tokens), strict=True)
+    spaces = [not token.endswith("+") for token in tokens]
+    pos = ["NOUN" if label in ("nsubj", "dobj") else "X" for label in labels]
+    return Doc(nlp.vocab, [*words], spaces, pos=pos, heads=[*map(int, heads)], deps=[*labels])
+
+
+def pipeline(**config):
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("npbracket", config=config)
+    if "model" not in config:
+        component.bracketer = Oracle()
+    return nlp
+
+
+def last_chunk(nlp, text):
+    return [*nlp(parse(nlp, text)).noun_chunks][-1]
+
+
+def heads(chunk):
+    return [token.head.i for token in chunk.doc]
+
+
+def test_a_chunk_gets_its_tree_and_keeps_its_arcs():
+    chunk = last_chunk(pipeline(), FLAT)
+    assert chunk._.np_tree == "(a ((live fish) transporter))"
+    assert (chunk._.np_bracketing, chunk._.np_probability) == ("left", 0.8)
+    assert chunk._.np_spans == [(2, 6), (3, 5), (3, 6)]
+    assert heads(chunk) == [1, 1, 5, 5, 5, 1]
+    assert chunk.doc[:1]._.np_tree == "We"
+
+
+@pytest.mark.parametrize(
+    ("text", "tree", "corrected"),
+    [
+        (FLAT, "(a ((live fish) transporter))", [1, 1, 5, 4, 5, 1]),
+        (
+            "See/0/ROOT the/3/det big/3/amod oil/4/compound company/0/dobj",
+            "(the (big (oil company)))",
+            [0, 4, 4, 4, 0],
+        ),
+        (
+            "See/0/ROOT long/3/amod+ -/3/punct+ term/5/compound debt/5/compound plan/0/dobj",
+            "((long-term debt) plan)",
+            [0, 3, 3, 4, 5, 0],
+        ),
+        (
+            "See/0/ROOT the/4/det big/3/amod oil/4/compound company/8/poss+ 's/4/case "
+            "annual/7/amod sales/8/compound report/0/dobj",
+            "((the (big (oil company's))) (annual (sales report)))",
+            [0, 4, 4, 4, 8, 4, 8, 8, 0],
+        ),
+        (
+            "See/0/ROOT boys/3/poss+ '/1/case clubs/0/dobj",
+            "(boys' clubs)",
+            [0, 3, 1, 0],
+        ),
+        (
+            "See/0/ROOT a/7/det '/7/punct+ live/7/amod fish/7/compound+ '/7/punct+ \n/5/dep+ "
+            "transporter/0/dobj",
+            "(a ((live fish) transporter))",
+            [0, 7, 7, 4, 7, 7, 5, 0],
+        ),
+        (
+            "See/0/ROOT Windows/3/nmod 95/1/nummod users/0/dobj",
+            "((Windows 95) users)",
+            [0, 3, 1, 0],
+        ),
+    ],
+    ids=["left", "right", "hyphen", "possessive", "plural possessive", "quotes", "head first"],
+)
+def test_arcs_follow_the_tree_on_request(text, tree, corrected):
+    nlp = pipeline(correct_arcs=True)
+    chunk = last_chunk(nlp, text)
+    assert chunk._.np_tree == tree
+    assert heads(chunk) == corrected
+    assert [t.dep_ for t in chunk.doc] == [t.dep_ for t in parse(nlp, text)]
+
+
+def test_an_improbable_tree_is_withheld_even_from_a_doc_that_had_one():
+    doc = last_chunk(pipeline(), FLAT).doc
+    chunk = pipeline(correct_arcs=True, min_probability=0.9)(doc)[2:]
+    assert (chunk._.np_tree, chunk._.np_probability) == (None, 0.8)
+    assert "0.9" in chunk._.np_problem
+    assert heads(chunk) == [1, 1, 5, 5, 5, 1]
+
+
+def test_pipe_asks_once_a_batch_and_passes_each_sentence():
+    nlp = pipeline()
+    two = f"{FLAT} Buy/6/ROOT green/8/amod tea/6/dobj"
+    docs = [parse(nlp, two), Doc(nlp.vocab), parse(nlp, FLAT)]
+    assert [*nlp.pipe(docs, batch_size=2)] == docs
+    sentence = "We saw a live fish transporter"
+    assert nlp.get_pipe("npbracket").bracketer.calls == [
+        (["a live fish transporter", "green tea"], [sentence, "Buy green tea"]),
+        (["a live fish transporter"], [sentence]),
+    ]
+
+
+def test_annotations_survive_saving_the_doc():
+    doc = last_chunk(pipeline(), FLAT).doc
+    assert Doc(doc.vocab).from_bytes(doc.to_bytes())[2:]._.np_tree == doc[2:]._.np_tree
+
+
+def test_an_unsupported_chunk_names_its_problem(tiny_model_folder):
+    nlp = pipeline(model=str(tiny_model_folder), correct_arcs=True)
+    chunk = last_chunk(nlp, "See/0/ROOT oil/4/nmod of/1/prep gas/2/pobj tanker/0/dobj")
+    assert chunk._.np_tree is None
+    assert "preposition" in chunk._.np_problem
+
+
+def test_a_saved_pipeline_carries_its_model_and_settings(tiny_model_folder, tmp_path):
+    model = shutil.copytree(tiny_model_folder, tmp_path / "model")
+    [expected] = Bracketer.load(model).bracket(["crude oil zyxel"])
+    pipeline(model=str(model), correct_arcs=True).to_disk(tmp_path / "saved")
+    shutil.rmtree(model)
+    nlp = spacy.load((tmp_path / "saved").rename(tmp_path / "moved"))
+    wrong = 3 if expected.bracketing == "left" else 2
+    chunk = last_chunk(nlp, f"See/0/ROOT crude/{wrong}/amod oil/3/compound zyxel/0/dobj")
+    assert (chunk._.np_tree, chunk._.np_probability) == (expected.tree, expected.probability)
+    assert chunk._.np_unknown == ["zyxel"]
+    assert chunk[0].head.i != wrong
+
+
+def test_mistakes_are_explained():
+    with pytest.raises(NpbracketError, match="after the parser"):
+        pipeline()("live fish transporter")
+    with pytest.raises(NpbracketError, match="0 to 1"):
+        pipeline(min_probability=80.0)
