@@ -116,7 +116,7 @@ def _by_key(overrides: Iterable[str]) -> dict[str, str]:
 
 
 def _flatten(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in config.items():
         is_group = isinstance(value, dict)
         flat |= _flatten(value, f"{prefix}{key}.") if is_group else {f"{prefix}{key}": _text(value)}

@@ -44,9 +44,11 @@ def plot_scores(entries: Sequence[Entry], headline: Measure) -> bytes:
     with _figure(9, 1.1 + row_height * len(entries)) as figure:
         axes = figure.subplots()
 
-        def mark(values: Sequence[float | None], place: float, label: str, **look: Any) -> None:
+        def mark(
+            values: Sequence[float | None], place: float, label: str, ls: str = "", **look: Any
+        ) -> None:
             if points := [value * scale for value in values if value is not None]:
-                axes.plot(points, [place] * len(points), label=label, **{"ls": ""} | look)
+                axes.plot(points, [place] * len(points), label=label, ls=ls, **look)
 
         for row, entry in enumerate(entries):
             mark([entry.mean(headline)], row, "mean", marker="o", color=_BLUE, zorder=3)
