@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -60,13 +61,17 @@ def run_task(settings: DictConfig, tasks: Tasks) -> Report:
     except Exception:
         _record_failure(output, traceback.format_exc())
         raise
-    print(f"\n{report}\n\nSaved in {output}")
+    with suppress(BrokenPipeError):  # the run has succeeded, whether or not anyone reads this
+        print(f"\n{report}\n\nSaved in {output}")
     return report
 
 
 def _typed(settings: DictConfig) -> Config:
     try:
-        return cast(Config, OmegaConf.to_object(settings))
+        # Hydra answers a mistyped key by suggesting +key, which only this merge then refuses.
+        schema = OmegaConf.structured(OmegaConf.get_type(settings))
+        values = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
+        return cast(Config, OmegaConf.to_object(OmegaConf.merge(schema, values)))
     except OmegaConfBaseException as error:
         raise _setting_error(error) from None
 

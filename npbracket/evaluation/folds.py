@@ -14,6 +14,7 @@ from npbracket.datasets.phrase import LabelledPhrase
 from npbracket.errors import NpbracketError
 
 DEVELOPMENT = 0
+_TOO_CONNECTED = "Too many phrases share words for grouped folds. Add others."
 
 
 @dataclass
@@ -39,12 +40,14 @@ def assign_folds(phrases: Sequence[LabelledPhrase], settings: FoldSettings) -> n
             f"and there are {left} left and {right} right. Add phrases, or lower folds.count."
         )
     groups = _groups(phrases) if settings.grouped else None
+    if groups is not None and groups.max() + 1 < settings.count:
+        raise NpbracketError(_TOO_CONNECTED)
     splitter = StratifiedGroupKFold if settings.grouped else StratifiedKFold
     splits = splitter(settings.count, shuffle=True, random_state=settings.seed)
     folds = np.zeros(len(phrases), int)
     for fold, (_, members) in enumerate(splits.split(strata, strata, groups)):
         if not len(members) or np.ptp(np.delete(strata, members)) == 0:
-            raise NpbracketError("Too many phrases share words for grouped folds. Add others.")
+            raise NpbracketError(_TOO_CONNECTED)
         folds[members] = fold
     return folds
 
