@@ -1,0 +1,67 @@
+import inspect
+from itertools import zip_longest
+from pathlib import Path
+
+import pytest
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
+
+from npbracket.app.config import EvaluateConfig, TrainConfig
+from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
+from npbracket.bracketing.classifiers import CLASSIFIERS, make_classifier
+from npbracket.bracketing.features import expand_names
+from npbracket.composition.composer import Composer
+from npbracket.composition.registry import MODELS
+
+CONF = Path(__file__).parents[2] / "conf"
+CHOICES = {
+    group.name: [f"{group.name}={path.stem}" for path in sorted(group.glob("*.yaml"))]
+    for group in sorted(CONF.iterdir())
+}
+# An experiment chooses from other groups. Their own choices are independent, and share a test.
+COMMANDS = [
+    *CHOICES.pop("experiment"),
+    *map(" ".join, zip_longest(*CHOICES.values(), fillvalue="")),
+]
+
+
+def composed(name, *overrides):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        return OmegaConf.to_object(compose(name, [*overrides]))
+
+
+def names_in(group):
+    return {path.stem for path in (CONF / group).glob("*.yaml")}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_choice_composes(command):
+    config = composed("train", *command.split(), "corpus.path=texts")
+    assert config.task.name in EVALUATION_TASKS
+    assert expand_names(config.features)
+    assert Composer(config.composition, 2).spec == config.composition
+    assert make_classifier(config.classifier).spec == config.classifier
+
+
+@pytest.mark.parametrize(("name", "schema"), [("train", TrainConfig), ("evaluate", EvaluateConfig)])
+def test_the_defaults_are_those_of_the_schema_and_the_paper(name, schema):
+    paper = {"composition": {"name": "wadd"}, "classifier": make_classifier({"name": "svm"}).spec}
+    assert composed(name) == schema(features=["pmi", "plausibility"], **paper)
+
+
+def test_everything_that_can_be_chosen_has_a_file():
+    built_in = {name for name, model in MODELS.items() if "npbracket." in model.__module__}
+    assert names_in("composition") == built_in | {"hybrid"}
+    assert names_in("classifier") == {*CLASSIFIERS}
+    assert names_in("task") == {*TRAINING_TASKS, *EVALUATION_TASKS}
+
+
+@pytest.mark.parametrize(
+    ("group", "classes"), [("composition", MODELS), ("classifier", CLASSIFIERS)]
+)
+def test_files_repeat_the_defaults_of_their_classes(group, classes):
+    """hybrid and task=compare use the defaults of the classes."""
+    for name in names_in(group) - {"hybrid"}:
+        parameters = inspect.signature(classes[name]).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        assert OmegaConf.load(CONF / group / f"{name}.yaml") == {"name": name, **defaults}

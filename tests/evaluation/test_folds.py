@@ -1,0 +1,39 @@
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase
+from npbracket.errors import NpbracketError
+from npbracket.evaluation.folds import FoldSettings, assign_folds
+
+
+def test_folds_are_stratified_and_seeded(tiny_phrases):
+    folds = assign_folds(tiny_phrases, FoldSettings())
+    for tree in (LEFT, RIGHT):
+        sizes = np.bincount(folds[[phrase.tree == tree for phrase in tiny_phrases]])
+        assert len(sizes) == 10
+        assert np.ptp(sizes) <= 1
+    assert (folds == assign_folds(tiny_phrases, FoldSettings())).all()
+    assert (folds != assign_folds(tiny_phrases, FoldSettings(seed=1))).any()
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_only_grouped_folds_keep_shared_pairs_together(tiny_phrases, grouped):
+    plurals = [LabelledPhrase((*p.words[:2], f"{p.words[2]}s"), p.tree) for p in tiny_phrases[:9]]
+    phrases, folds_of = tiny_phrases + plurals, defaultdict(set)
+    for phrase, fold in zip(phrases, assign_folds(phrases, FoldSettings(5, grouped)), strict=True):
+        for pair in pairwise(phrase.words):
+            folds_of[pair].add(fold)
+    assert all(len(folds) == 1 for folds in folds_of.values()) == grouped
+
+
+def test_folds_that_cannot_be_made_are_refused():
+    phrases = [LabelledPhrase(("crude", "oil", f"x{n}"), [LEFT, RIGHT][n % 2]) for n in range(9)]
+    with pytest.raises(NpbracketError, match="5 left and 4 right"):
+        assign_folds(phrases, FoldSettings(5))
+    with pytest.raises(NpbracketError, match="share words"):
+        assign_folds(phrases, FoldSettings(3, grouped=True))
+    with pytest.raises(NpbracketError, match="at least 3"):
+        FoldSettings(2)

@@ -1,0 +1,92 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from npbracket.bracketing.training import NOT_MADE
+from npbracket.composition.fitting import fit_composer
+from npbracket.composition.minibatch import TrainingSettings
+from npbracket.datasets.phrase import LEFT, LabelledPhrase
+from npbracket.errors import NpbracketError
+from npbracket.evaluation.coordination import train_coordinator
+from npbracket.evaluation.cross_validation import cross_validate
+from npbracket.evaluation.folds import DEVELOPMENT, FoldSettings
+from npbracket.evaluation.study import Study, fill_tags
+
+
+@pytest.fixture(scope="module")
+def study(tiny_phrases, tiny_resources):
+    return Study(tiny_phrases, tiny_resources, {"name": "svm"}, FoldSettings(5))
+
+
+def test_the_planted_structure_is_found_outside_the_development_fold(study):
+    predictions = study.predict(["pmi", "plausibility"])
+    assert predictions.accuracy() > 0.95
+    assert (predictions.is_scored == (study.folds != DEVELOPMENT)).all()
+
+
+def test_shuffled_labels_fall_to_the_majority_baseline(study):
+    trees = random.Random(0).sample([p.tree for p in study.phrases], len(study.phrases))
+    phrases = [replace(p, tree=tree) for p, tree in zip(study.phrases, trees, strict=True)]
+    predictions = replace(study, phrases=phrases).predict(["pmi", "plausibility"])
+    assert predictions.accuracy() == pytest.approx(predictions.always("right").accuracy(), abs=0.05)
+
+
+def test_shuffled_vectors_lose_what_plausibility_knew(study):
+    assert study.predict(["plausibility"]).accuracy() > 0.95
+    assert study.with_shuffled_vectors().predict(["plausibility"]).accuracy() < 0.8
+
+
+def test_the_labels_of_a_fold_never_reach_its_predictions(study):
+    table, is_held = study.table(["pmi"]), study.folds == 2
+    flipped = replace(table, labels=np.where(is_held, 1 - table.labels, table.labels))
+    spec = {"name": "svm", "strengths": [1]}
+    before, after = (cross_validate(t, study.folds, spec).logits for t in (table, flipped))
+    assert (before == after)[is_held].all()
+    assert (before != after)[~is_held].all()
+
+
+def test_the_development_fold_picks_the_strength(study):
+    spec = {"name": "svm", "strengths": [1e-6, 3]}
+    assert cross_validate(study.table(["basic"]), study.folds, spec).strength == 3
+
+
+def test_a_diverged_classifier_is_an_error(study):
+    reckless = replace(study, classifier={"name": "mlp", "learning_rate": 1e9, "strengths": [1]})
+    with pytest.raises(NpbracketError, match="diverged"):
+        reckless.predict(["pmi"])
+
+
+def test_long_phrases_among_short_ones_keep_their_places(study):
+    long = LabelledPhrase(("crude", "oil", "bank", "loan"), ((0, 1), (2, 3)))
+    mixed = replace(study, phrases=[*study.phrases[:50], long, *study.phrases[50:]])
+    table = mixed.table(["pmi", "plausibility"])
+    assert sorted(table.labels[table.owners == 50]) == [NOT_MADE] * 3 + [0, 1]
+    predictions, _ = mixed.validate(table)
+    assert predictions.is_correct[50]
+    assert predictions.accuracy() > 0.95
+
+
+def test_the_tagger_fills_in_only_missing_tags(study):
+    phrases = [LabelledPhrase(("crude", "oil", "hot"), LEFT, tags) for tags in (None, "NNN")]
+    assert [p.tags for p in fill_tags(phrases, study.resources.space)] == ["ANN", "NNN"]
+    untagged = replace(study, phrases=phrases).with_tagger_tags()
+    assert [p.tags for p in untagged.phrases] == ["ANN", "ANN"]
+
+
+def test_the_fallback_share_is_of_all_modifiers(study):
+    space, cache = study.resources.space, study.resources.cache
+    lexfunc, _ = fit_composer(space, {"name": "lexfunc"}, TrainingSettings(), cache)
+    phrases = [LabelledPhrase((first, "oil", "zorb"), LEFT) for first in ("crude", "zorb")]
+    assert replace(study, phrases=phrases).with_composer(lexfunc).fallback_share() == 0.25
+    assert study.fallback_share() == 0
+
+
+def test_coordination_is_scored_beside_its_baselines(tiny_space, tiny_composer, tiny_coordinations):
+    _, report = train_coordinator(tiny_space, tiny_composer, tiny_coordinations)
+    assert report.metrics["accuracy"] > 0.95
+    assert report.metrics["majority"] == pytest.approx(0.5, abs=0.05)
+    assert len(report.predictions) == len(tiny_coordinations)
+    with pytest.raises(NpbracketError, match="at least 10 cases"):
+        train_coordinator(tiny_space, tiny_composer, tiny_coordinations[:12])

@@ -1,0 +1,91 @@
+"""Reconstruction and human judgements, on words that lie on a circle."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from npbracket import NpbracketError, Space
+from npbracket.composition.composer import Composer
+from npbracket.composition.fitting import PhraseSplit
+from npbracket.corpus.vocabulary import Vocabulary
+from npbracket.datasets.judgements import JudgedPair, JudgedPhrase
+from npbracket.evaluation import judgements, reconstruction
+
+DEGREES = {"crude-j": 0, "oil-n": 20, "gas-n": 50, "bank-n": 90, "tea-n": 140}
+ADD = Composer({"name": "add"}, 2)
+
+
+def at(*degrees):
+    angles = torch.tensor(degrees).deg2rad()
+    return torch.stack([angles.cos(), angles.sin()], 1)
+
+
+def cosine(degrees):
+    return math.cos(math.radians(degrees))
+
+
+@pytest.fixture
+def space():
+    """Every observed phrase is "crude oil", which addition puts at 10 degrees."""
+    return Space(
+        [*DEGREES],
+        at(*DEGREES.values()),
+        torch.arange(5),
+        torch.tensor([[0, 1]] * 5),
+        3 * at(10, 18, 45, 60, 180),
+        Vocabulary([*DEGREES], np.ones(5, int), 5),
+        {},
+    )
+
+
+def test_a_rank_counts_the_words_closer_to_the_observed_phrase(space, monkeypatch):
+    split = PhraseSplit(torch.arange(0), torch.arange(5), torch.tensor([2]))
+    monkeypatch.setattr(reconstruction, "split_phrases", lambda _: split)
+    held_out, new = reconstruction.reconstruction(space, ADD)  # the ranks are 1, 2, 3, 4 and 5
+    assert held_out == {
+        "name": "held_out",
+        "phrases": 5,
+        "cosine": pytest.approx(np.mean([*map(cosine, [0, 8, 35, 50, 170])])),
+        "rank_q1": 2,
+        "rank_median": 3,
+        "rank_q3": 4,
+        "rank_5_or_better": 1,
+    }
+    assert (new["name"], new["rank_median"]) == ("new_modifiers", 3)
+    monkeypatch.setattr(reconstruction, "_WORST_RANK", 2)
+    assert reconstruction.reconstruction(space, ADD)[0]["rank_q3"] == 2
+
+
+def test_word_similarity_covers_the_known_pairs(space):
+    ratings = {"gas": 9, "banks": 5, "tea": 1, "zorb": 0}
+    report = judgements.similarity(
+        space, None, [JudgedPair(("oil",), (word,), score) for word, score in ratings.items()]
+    )
+    assert (report.metrics["spearman"], report.metrics["coverage"]) == (1, 0.75)
+    assert report.metrics["spearman_with_unknown"] < 1
+    cosines = [row["cosine"] for row in report.predictions[:3]]
+    assert cosines == pytest.approx([*map(cosine, [30, 70, 120])], abs=1e-6)
+
+
+def test_phrase_similarity_composes_and_leaves_out_verbs(space):
+    pairs = [
+        JudgedPair(("crude", "oil"), ("gas", "bank"), 3, "AN"),
+        JudgedPair(("oil", "gas"), ("tea",), 2, "NN"),
+        JudgedPair(("drink", "tea"), ("burn", "oil"), 1, "VO"),
+    ]
+    report = judgements.similarity(space, ADD, pairs)
+    cosines = [row["cosine"] for row in report.predictions]
+    assert cosines == pytest.approx([cosine(70 - 10), cosine(140 - 35)], abs=1e-6)
+    assert [row["name"] for row in report.results] == ["all", "AN", "NN"]
+
+
+def test_acceptability_leads_with_the_head_cosine(space):
+    ratings = {"oil": 1, "gas": 2, "tea": 3}
+    phrases = [JudgedPhrase(("crude", word), score) for word, score in ratings.items()]
+    report = judgements.acceptability(space, ADD, phrases)
+    assert (report.results[0]["name"], report.metrics["spearman"]) == ("head_cosine", -1)
+    assert report.predictions[1]["head_cosine"] == pytest.approx(cosine(25))
+    with pytest.raises(NpbracketError, match="two-word"):
+        judgements.acceptability(space, ADD, [JudgedPhrase(("crude", "oil", "bank"), 1)])
