@@ -6,3 +6,5 @@ encoder:
     - google-bert/bert-base-uncased
     - FacebookAI/roberta-base
     - sentence-transformers/all-mpnet-base-v2
+space:
+  words: 50000

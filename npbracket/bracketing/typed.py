@@ -9,14 +9,14 @@ from itertools import groupby
 import numpy as np
 
 from npbracket.corpus.tagger import ADJECTIVE, ADVERB, plain_form, tag_of, term_of
-from npbracket.datasets.phrase import CONJUNCTIONS
+from npbracket.datasets.phrase import CONJUNCTIONS, DETERMINERS
 from npbracket.limits import MAX_PHRASE_WORDS
 
-_DETERMINERS = frozenset(
-    """a an the this that these those my your his her its our their whose which what some any no
-    each every either neither another all both such many much few several only one two three four
-    five six seven eight nine ten eleven twelve twenty hundred thousand million billion""".split()  # noqa: SIM905
-)
+_MULTIPLIERS = {"dozen", "hundred", "thousand", "million", "billion", "trillion"}
+_NUMERALS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+_NUMERALS |= {"eleven", "twelve", "twenty", *_MULTIPLIERS}
+_DETERMINERS = {*DETERMINERS, *_NUMERALS, "whose", "which", "what", "either", "neither", "all"}
+_DETERMINERS |= {"both", "such", "many", "much", "few", "several", "only"}
 _DEGREE_WORDS = frozenset(["very", "too", "most", "more", "less", "least"])
 _ALSO_NOUNS = frozenset(["can", "will", "may", "might", "one", "two", "three", "well", "being"])
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
@@ -65,14 +65,29 @@ def read_typed(text: str) -> TypedPhrase:
     start = 0
     while start < len(tokens) - 1 and kinds[start] in _LEADING:
         start += 1
+    determiners = _group_numerals(tokens[:start]) if start > 1 else tokens[:start]
     words, kinds = [token.rstrip(",") or token for token in tokens[start:]], kinds[start:]
     return TypedPhrase(
-        tokens[:start],
+        determiners,
         words,
         _problem(words, kinds),
         _Kind.CONJUNCTION in kinds,
         _Kind.ADVERB in kinds or not (is_shouted or text.islower()),
     )
+
+
+def _group_numerals(tokens: list[str]) -> list[str]:
+    """In "a $5 million loan", the amount is one determiner."""
+    grouped: list[str] = []
+    for position, token in enumerate(tokens):
+        if position and token.lower() in _MULTIPLIERS and _is_numeral(tokens[position - 1]):
+            token = f"({grouped.pop()} {token})"
+        grouped.append(token)
+    return grouped
+
+
+def _is_numeral(token: str) -> bool:
+    return token.lower() in _NUMERALS or any(map(str.isdigit, token))
 
 
 def _without_outer_marks(text: str) -> str:

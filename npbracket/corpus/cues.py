@@ -83,29 +83,10 @@ def _whole(text: Text) -> Columns:
     )
 
 
-def _modifying(text: Text) -> Columns:
-    """crude oil NOUN"""
-    return text.pairs_where(lambda at: text.is_nominal[at] & text.is_noun[at + 2])
-
-
 def _capitalised(text: Text) -> Columns:
     """Crude Oil"""
     is_capital = text.per_token(pc.match_substring_regex(text.shard.forms, r"^\p{Lu}"))
     return text.pairs_where(lambda at: is_capital[at] & is_capital[at + 1])
-
-
-def _inflected(text: Text) -> Columns:
-    """crude oils"""
-    lemmas = pc.utf8_slice_codeunits(text.shard.terms, 0, -2)
-    is_plural = text.per_token(pc.not_equal(lemmas, text.lower_forms)) & text.is_noun
-    return text.pairs_where(lambda at: is_plural[at + 1])
-
-
-def _abbreviated(text: Text) -> Columns:
-    """crude oil (CO"""
-    is_short_form = text.per_token(pc.match_substring_regex(text.shard.forms, "^[A-Z]{2}s?$"))
-    opens = text.is_any_of(["("])
-    return text.pairs_where(lambda at: opens[at + 2] & is_short_form[at + 3])
 
 
 def _hyphenated(text: Text) -> Columns:
@@ -117,12 +98,6 @@ def _hyphenated(text: Text) -> Columns:
         text.term_ids(pa.array(map(term_of, words.to_pylist()), pa.string())).repeat(repeats)
         for words in parts.filter(found).flatten()
     )
-
-
-def _possessive(text: Text) -> Columns:
-    """oil's sector"""
-    owners, owned = text.linked_by(["'s", "’s"])
-    return text.terms[owners], text.terms[owned]
 
 
 def _coordinated(text: Text) -> Columns:
@@ -139,33 +114,13 @@ def _paraphrased(text: Text) -> Columns:
     return text.terms[objects[kept]], text.terms[heads[kept]]
 
 
-def _left_paraphrase(text: Text) -> Columns:
-    """sector of crude oil"""
-    heads, starts = text.linked_by(PREPOSITIONS)
-    kept = text.is_noun[heads] & text.is_noun[starts + 1]
-    return text.terms[starts[kept]], text.terms[starts[kept] + 1], text.terms[heads[kept]]
-
-
-def _right_paraphrase(text: Text) -> Columns:
-    """home run of miracle"""
-    heads, objects = text.linked_by(PREPOSITIONS)
-    kept = text.is_noun[heads - 1] & text.is_noun[heads] & text.is_noun[objects]
-    return text.terms[objects[kept]], text.terms[heads[kept] - 1], text.terms[heads[kept]]
-
-
 ADJACENT = "adjacent"
 FINDERS: dict[str, Callable[[Text], Columns]] = {
     ADJACENT: _adjacent,
     "gapped": _gapped,
     "whole": _whole,
-    "modifying": _modifying,
     "capitalised": _capitalised,
-    "inflected": _inflected,
-    "abbreviated": _abbreviated,
     "hyphenated": _hyphenated,
-    "possessive": _possessive,
     "coordinated": _coordinated,
     "paraphrased": _paraphrased,
-    "left_paraphrase": _left_paraphrase,
-    "right_paraphrase": _right_paraphrase,
 }

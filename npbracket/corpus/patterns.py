@@ -1,4 +1,4 @@
-"""How often pairs and triples of terms occur in one pattern, such as side by side."""
+"""How often pairs of terms occur in one pattern, such as side by side."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from npbracket.storage.artifacts import Arrays
 
-_ID_BITS = 21  # three ids fill one 64-bit key
+_ID_BITS = 21  # small keys compress well, and rarer terms than these say little
 MAX_TERMS = 1 << _ID_BITS
 
 

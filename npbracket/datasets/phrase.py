@@ -10,6 +10,8 @@ Tree: TypeAlias = "int | tuple[Tree, ...]"
 LEFT: Tree = ((0, 1), 2)
 RIGHT: Tree = (0, (1, 2))
 BRACKETING_NAMES: dict[Tree, str] = {LEFT: "left", RIGHT: "right"}
+DETERMINERS = {"a", "an", "the", "this", "that", "these", "those", "each", "every", "some", "any"}
+DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "another"}
 CONJUNCTIONS = ("and", "or")
 
 

@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator
 
 from npbracket.datasets.brackets import Nested, parse_brackets
-from npbracket.datasets.phrase import CONJUNCTIONS, LEFT, RIGHT, LabelledPhrase, Tree
+from npbracket.datasets.phrase import CONJUNCTIONS, DETERMINERS, LEFT, RIGHT, LabelledPhrase, Tree
 from npbracket.datasets.source import Place, Source
 from npbracket.datasets.table import Column, Row, Schema, read_table
 from npbracket.limits import MAX_PHRASE_WORDS
 
-_DETERMINERS = {"a", "an", "the", "this", "that", "these", "those", "each", "every", "some", "any"}
-_DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "another"}
 _ROUND_BRACKETS = str.maketrans("[]{}", "()()")
 
 _ONE_WORD = r"(?![\d.,-]+$)[^\s()\[\]{}]+"
@@ -47,7 +45,7 @@ def _row_phrase(row: Row) -> LabelledPhrase:
     else:
         text = " ".join(row[column] for column in WORDS).strip() or row[PHRASE]
         words, tree = text.lower().split(), _label_tree(label, row.place)
-        if len(words) > 3 and words[0] in _DETERMINERS:
+        if len(words) > 3 and words[0] in DETERMINERS:
             del words[0]
         if len(words) != 3:
             raise row.place.error(
@@ -82,7 +80,7 @@ def _parse_phrase(text: str, place: Place) -> tuple[list[str], Tree]:
     ]
     while len(groups) == 1 and isinstance(groups[0], list):
         groups = groups[0]
-    has_determiner = bool(groups) and isinstance(groups[0], str) and groups[0] in _DETERMINERS
+    has_determiner = bool(groups) and isinstance(groups[0], str) and groups[0] in DETERMINERS
     if has_determiner and _count_words(groups) > 3:
         del groups[0]
     if (length := _count_words(groups)) > MAX_PHRASE_WORDS:

@@ -100,3 +100,8 @@ def test_spelling_is_kept_and_changes_no_answer(tiny_bracketer, text, tree):
 )
 def test_names_stay_whole_and_adverbs_go_with_their_adjective(tiny_bracketer, text, constituent):
     assert constituent in tiny_bracketer.bracket(text)[0].tree
+
+
+def test_an_amount_is_one_determiner():
+    phrase = read_typed("a $5 million bank loan")
+    assert (phrase.determiners, phrase.words) == (["a", "($5 million)"], ["bank", "loan"])

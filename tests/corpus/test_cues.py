@@ -11,19 +11,13 @@ CASES = {
     "adjacent": ("crude oil sector\noil, gas\noil of gas", ["crude oil", "oil sector"]),
     "gapped": ("crude oil sector\noil of gas\noil gas crude", ["crude sector"]),
     "whole": ("of crude oil.\nphone company\ncrude oil sector", ["crude oil", "phone company"]),
-    "modifying": ("crude oil sector\nphone company in town", ["crude oil"]),
     "capitalised": ("Crude Oil sector\nPhone company", ["crude oil"]),
-    "inflected": ("crude oils\nphones company\ncrude oil", ["crude oil"]),
-    "abbreviated": ("crude oil (CO)\nphone company (now)\ngas sector GS", ["crude oil"]),
     "hyphenated": ("Crude-oil, crude-oils\ncrude oil\ncrude-oil-gas\ngas", ["crude oil"] * 2),
-    "possessive": ("oil's sector\ncompany’s phone\nit's oil", ["oil sector", "company phone"]),
     "coordinated": ("oil and gas\nphone or the bank\noil but gas", ["oil gas", "phone bank"]),
     "paraphrased": (
         "sector of crude oil\nphone in the bank\nlarge for oil\ngas of crude",
         ["oil sector", "bank phone"],
     ),
-    "left_paraphrase": ("sector of the crude oil\nsector of oil", ["crude oil sector"]),
-    "right_paraphrase": ("home run of a miracle\nlarge run of miracle", ["miracle home run"]),
 }
 
 

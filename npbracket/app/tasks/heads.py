@@ -22,7 +22,7 @@ def train_finder(job: Job[Config]) -> Report:
     """A treebank is optional. It lends its words, and its heads are used only for scoring."""
     config = job.config
     sentences = _sentences(job) if config.dataset.path or config.dataset.download else []
-    text = [s.without_punctuation().words for s in sentences if config.heads.treebank_text]
+    text = [s.words for s in sentences if config.heads.treebank_text]
     finder = HeadFinder.train(job.corpus, text, config.heads, job.device, config.seed)
     finder.save(job.output / "model")
     return (

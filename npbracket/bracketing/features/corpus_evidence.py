@@ -6,7 +6,6 @@ from torch import Tensor
 from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.features.base import FeatureSet
 from npbracket.bracketing.triples import Triples
-from npbracket.corpus.tagger import NOUN, lemma_of
 
 # ab and bc are the adjacency model's rivals, and ab and ac the dependency model's (Lauer 1995).
 _FIRSTS, _SECONDS = [0, 1, 0], [1, 2, 2]
@@ -39,30 +38,9 @@ class Smoothed(FeatureSet):
 class Cues(FeatureSet):
     """How ab, bc and ac are written and paraphrased elsewhere (Nakov and Hearst 2005)."""
 
-    _PAIR_PATTERNS = (
-        *("gapped", "whole", "modifying", "capitalised", "inflected", "abbreviated"),
-        *("hyphenated", "possessive", "paraphrased"),
-    )
-    _TRIPLE_PATTERNS = ("left_paraphrase", "right_paraphrase")
-    patterns = _PAIR_PATTERNS + _TRIPLE_PATTERNS
+    patterns = ("gapped", "whole", "capitalised", "hyphenated", "paraphrased")
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         counts, terms = associations_of(triples.space), triples.words.terms
-        firsts, seconds = terms[:, _FIRSTS], terms[:, _SECONDS]
-        found = [counts.count(firsts, seconds, pattern=name) for name in self._PAIR_PATTERNS]
-        found += [counts.count(*terms.T, pattern=name) for name in self._TRIPLE_PATTERNS]
-        found.append(self._closed_compounds(triples))
-        return [triples.tensor(*map(np.log1p, found))]
-
-    def _closed_compounds(self, triples: Triples) -> np.ndarray:
-        vocabulary = triples.space.vocabulary
-        ids = [
-            vocabulary.ids.get(
-                f"{lemma_of(vocabulary.terms[x])}{vocabulary.terms[y][:-1]}{NOUN}", -1
-            )
-            if min(x, y) >= 0
-            else -1
-            for a, b, c in triples.words.terms.tolist()
-            for x, y in ((a, b), (b, c))
-        ]
-        return (associations_of(triples.space).frequency(np.array(ids)) - 1).reshape(-1, 2)
+        pairs = terms[:, _FIRSTS], terms[:, _SECONDS]
+        return [triples.tensor(np.log1p(counts.count(*pairs, pattern=n))) for n in self.patterns]
