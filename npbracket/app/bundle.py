@@ -60,6 +60,7 @@ def main() -> None:
     parser.add_argument("--cache-dir")
     parser.add_argument("--device", default="auto")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.getLogger("httpx").setLevel(logging.WARNING)
     with quitting_quietly():
         _build(parser.parse_args())
 
@@ -81,8 +82,8 @@ def _build(arguments: argparse.Namespace) -> None:
     unseen = counts_without(corpus, whole.patterns, [places[words] for words in mined + starters])
 
     with tempfile.TemporaryDirectory() as scratch:
-        _pruned(whole).write(Path(scratch), compact=True)
-        shipped = Space.load(scratch, whole.device)  # the student learns from rounded vectors
+        _pruned(whole).write(packed := Path(scratch, "space"), compact=True)
+        shipped = Space.load(packed, whole.device)  # the student learns from rounded vectors
         composer, _ = fit_composer(shipped, {"name": "wadd"}, TrainingSettings(), cache)
         resources = Resources(replace(shipped, patterns=unseen), composer, cache, encoder=_TEACHER)
         student = _teach(resources, labelled, mined)
@@ -92,7 +93,7 @@ def _build(arguments: argparse.Namespace) -> None:
         coordinator, report = train_coordinator(shipped, composer, list(cases.values()))
         log.info("Coordination, held out:\n%s", report)
         with replacing(arguments.output, "model") as folder:
-            shutil.copytree(scratch, folder / "space")
+            shutil.copytree(packed, folder / "space")
             replace(student, coordinator=coordinator).write(folder)
     size = sum(path.stat().st_size for path in arguments.output.rglob("*") if path.is_file())
     log.info("Saved %.1f MB in %s.", size / 1e6, arguments.output)
