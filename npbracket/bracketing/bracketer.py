@@ -22,7 +22,14 @@ from npbracket.datasets.phrase import BRACKETING_NAMES, Tree, show_tree
 from npbracket.errors import NpbracketError
 from npbracket.limits import MAX_ALTERNATIVES
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import nest, read_artifact, replacing, unnest, write_artifact
+from npbracket.storage.artifacts import (
+    Arrays,
+    nest,
+    read_artifact,
+    replacing,
+    unnest,
+    write_artifact,
+)
 from npbracket.tensors import module_arrays, restore_module
 
 Ranked = list[tuple[Tree, float]]
@@ -165,7 +172,7 @@ class Bracketer:
             "classifier": self.classifier.spec,
             "coordinator": self.coordinator and self.coordinator.spec,
         }
-        arrays = {}
+        arrays: Arrays = {}
         for name in ("composer", "classifier", "coordinator"):
             if module := getattr(self, name):
                 arrays |= nest(name, module_arrays(module))

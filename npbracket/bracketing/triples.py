@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from npbracket.bracketing.chart import decisions
 from npbracket.composition.base import NO_WORD, Constituent
-from npbracket.composition.composer import Composer
+from npbracket.composition.composer import Composed, Composer
 from npbracket.space.space import Space
 
 
@@ -55,14 +55,14 @@ class Triples:
         return torch.as_tensor(self.words.is_adjective, device=self.space.device)
 
     @cached_property
-    def inner(self) -> tuple[Constituent, Constituent]:
+    def inner(self) -> tuple[Composed, Composed]:
         """ab and bc"""
         a, b, c = self.parts
         is_adjective = self.is_adjective
         return self.composer(a, b, is_adjective[:, 0]), self.composer(b, c, is_adjective[:, 1])
 
     @cached_property
-    def outer(self) -> tuple[Constituent, Constituent]:
+    def outer(self) -> tuple[Composed, Composed]:
         """(ab)c and a(bc)"""
         (a, _, c), (ab, bc) = self.parts, self.inner
         is_adjective = self.is_adjective

@@ -35,7 +35,7 @@ class Predictions:
         """Over constituents other than the whole. Binary trees make it equal to recall."""
         pairs = [
             (spans(self.phrases[n].tree), spans(self.best[n][0]))
-            for n in np.flatnonzero(self.is_scored & among)
+            for n in np.flatnonzero(self.is_scored & among).tolist()
         ]
         found = sum(len(gold & predicted) - 1 for gold, predicted in pairs)
         return found / sum(len(gold) - 1 for gold, _ in pairs)
