@@ -11,8 +11,8 @@ from npbracket.corpus.patterns import MAX_TERMS, pack_ids
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.spills import read_spill
 from npbracket.corpus.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
-from npbracket.corpus.tallies import Tally, spill_tally
-from npbracket.corpus.vocabulary import Vocabulary
+from npbracket.corpus.tallies import Tally, add_up_strings, spill_tally
+from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
 
 TERM_TALLIES = ("terms", "readings", "words")
 
@@ -22,23 +22,25 @@ def count_terms(shard_path: Path, is_tagged: bool, output: Path) -> None:
     shard = Shard.load(shard_path)
     counts = shard.form_counts
     is_content = np.asarray(pc.not_equal(shard.terms, ""))
-    _spill_strings(output.with_suffix(".terms"), shard.terms.filter(is_content), counts[is_content])
+    terms = shard.terms.filter(is_content)
+    spill_tally(output.with_suffix(".terms"), *add_up_strings(terms, counts[is_content]))
     kept = is_content & is_tagged
     readings = pc.binary_join_element_wise(shard.forms.filter(kept), shard.terms.filter(kept), "\t")
-    _spill_strings(output.with_suffix(".readings"), readings, counts[kept])
+    spill_tally(output.with_suffix(".readings"), *add_up_strings(readings, counts[kept]))
     is_word = np.asarray(pc.match_substring_regex(shard.forms, r"[\pL\pN]"))
     spill_tally(output.with_suffix(".words"), np.zeros(1, int), counts[is_word].sum(keepdims=True))
 
 
-def _spill_strings(path: Path, keys: pa.Array, counts: np.ndarray) -> None:
-    distinct = keys.dictionary_encode()
-    totals = np.bincount(distinct.indices, counts).astype(np.int64)
-    order = pc.sort_indices(distinct.dictionary)
-    spill_tally(path, distinct.dictionary.take(order), totals[order])
+class _TextOfLargeCorpus(Text):
+    def term_ids(self, terms: pa.Array) -> np.ndarray:
+        """Hashes the shard's terms and not the vocabulary, which grows with the corpus."""
+        known = np.flatnonzero(pc.is_in(self.known_terms, terms))
+        places = pc.index_in(terms, self.known_terms.take(known))
+        return pa.array(known, pa.int32()).take(places).fill_null(UNKNOWN).to_numpy()
 
 
 def count_patterns(shard_path: Path, terms_path: Path, names: list[str], output: Path) -> None:
-    text = Text(Shard.load(shard_path), read_spill(terms_path)["term"])
+    text = _TextOfLargeCorpus(Shard.load(shard_path), read_spill(terms_path)["term"])
     for name in names:
         keys = pack_ids(*FINDERS[name](text))
         spill_tally(output.with_suffix(f".{name}"), *np.unique(keys[keys >= 0], return_counts=True))

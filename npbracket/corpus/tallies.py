@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from npbracket.corpus.spills import read_spill, write_spill
 from npbracket.corpus.workers import Workers
@@ -20,8 +21,23 @@ _ENTRIES_PER_SPILL = 12_000  # enough to be worth opening the file; more only sp
 
 
 def spill_tally(path: Path, keys: np.ndarray | pa.Array, counts: np.ndarray) -> None:
-    """The keys must be sorted, and may repeat."""
+    """The keys are sorted: strings, or integers that are not negative."""
     write_spill(path, key=keys, count=counts.astype(np.min_scalar_type(counts.max(initial=0))))
+
+
+def add_up_strings(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """The distinct keys, sorted, and their totals. Hashing first leaves far fewer to sort."""
+    distinct = keys.dictionary_encode()
+    totals = np.bincount(distinct.indices, counts).astype(np.int64)
+    order = pc.sort_indices(distinct.dictionary)
+    return distinct.dictionary.take(order), totals[order]
+
+
+def _add_up_integers(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    order = np.argsort(keys.to_numpy(), kind="stable")  # this kind merges sorted runs
+    keys = keys.take(order)
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return keys.take(firsts), np.add.reduceat(counts[order], firsts, dtype=np.int64)
 
 
 def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
@@ -47,22 +63,18 @@ def _pivots(spills: Sequence[Path], range_size: int) -> list[Key]:
 def _merge_range(
     spills: Sequence[Path], low: Key | None, high: Key | None, min_count: int
 ) -> Tally:
-    runs = [_read_range(path, low, high) for path in spills]
-    keys, counts = (np.concatenate(parts) for parts in zip(*runs, strict=True))
-    order = np.argsort(keys, kind="stable")  # this kind merges sorted runs
-    keys = keys[order]
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = keys[1:] != keys[:-1]
-    firsts = np.flatnonzero(is_first)
-    totals = np.add.reduceat(counts[order], firsts, dtype=np.int64)
-    return keys[firsts[totals >= min_count]], totals[totals >= min_count]
+    key_runs, count_runs = zip(*(_read_range(path, low, high) for path in spills), strict=True)
+    add_up = add_up_strings if key_runs[0].type == pa.string() else _add_up_integers
+    keys, totals = add_up(pa.concat_arrays(key_runs), np.concatenate(count_runs))
+    return np.asarray(keys.filter(totals >= min_count)), totals[totals >= min_count]
 
 
-def _read_range(path: Path, low: Key | None, high: Key | None) -> Tally:
+def _read_range(path: Path, low: Key | None, high: Key | None) -> tuple[pa.Array, np.ndarray]:
     """Copies, so that only one file is mapped at a time."""
     tally = read_spill(path)
 
     def place(key: Key | None) -> int | None:
         return None if key is None else bisect_left(tally["key"], key, key=lambda k: k.as_py())
 
-    return tuple(np.array(column) for column in tally[place(low) : place(high)].columns)
+    keys, counts = tally[place(low) : place(high)].columns
+    return pa.concat_arrays([keys]), np.array(counts)
