@@ -7,4 +7,5 @@ MAX_SENTENCE_WORDS = 256  # finding its tree takes cubic time
 MAX_TREE_DEPTH = 200
 MAX_VECTOR_DIMENSIONS = 100_000
 MAX_VECTOR_VALUES = 4_000_000_000
+MAX_ENCODER_LAYERS = 200
 MAX_UNPACKED_BYTES = 1 << 30  # a compressed file inside a saved space or model

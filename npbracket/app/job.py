@@ -13,8 +13,9 @@ from npbracket.app.config import Config
 from npbracket.bracketing.chart import is_binary
 from npbracket.bracketing.classifiers import CLASSIFIERS, make_classifier
 from npbracket.bracketing.coordination import COORDINATED
-from npbracket.bracketing.features import patterns_needed
+from npbracket.bracketing.features import expand_names, patterns_needed
 from npbracket.bracketing.features.base import Resources
+from npbracket.bracketing.pretrained import encoder_config
 from npbracket.bracketing.training import check_counted
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import check_fittable, fit_composer
@@ -124,7 +125,9 @@ class Job(Generic[C]):
         make_classifier(config.classifier)
         options = dict(config.classifier)
         check_options(name := options.pop("name"), CLASSIFIERS[name], options)
-        patterns_needed(config.features)
+        if "encoder" in expand_names(config.features):
+            for source in config.encoder.models:
+                encoder_config(source)
         composer, _ = self.composition
         corpus = self.corpus if config.corpus.path else None
         resources = Resources(

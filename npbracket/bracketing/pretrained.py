@@ -5,15 +5,42 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
 from npbracket.errors import NpbracketError, needs_extra
+from npbracket.limits import MAX_ENCODER_LAYERS
 from npbracket.storage.cache import fingerprint
 
 _CONTEXT_CHARACTERS = 120  # on each side of the phrase
+
+
+def _fetch(loader: str, source: str, **options: Any) -> Any:
+    """Through one of transformers' Auto classes, and without running code from the source."""
+    with needs_extra("encoder"):
+        import transformers
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    source = str(Path(source).expanduser()) if source.startswith("~") else source
+    try:
+        return getattr(transformers, loader).from_pretrained(
+            source, trust_remote_code=False, **options
+        )
+    except (OSError, ValueError, SafetensorError) as error:
+        raise NpbracketError(
+            f"Cannot load the encoder {source}: {str(error).splitlines()[0]} "
+            "encoder.models takes Hugging Face names, or folders with safetensors weights."
+        ) from None
+
+
+def encoder_config(source: str) -> Any:
+    config = _fetch("AutoConfig", source)
+    if not 0 < getattr(config, "num_hidden_layers", 0) <= MAX_ENCODER_LAYERS:
+        raise NpbracketError(f"{source} is no encoder of 1 to {MAX_ENCODER_LAYERS} layers.")
+    return config
 
 
 class PretrainedEncoder:
@@ -21,29 +48,12 @@ class PretrainedEncoder:
         self, source: str, device: torch.device, depth: float = 1, half_precision: bool = False
     ) -> None:
         """Only the share `depth` of the layers is loaded."""
-        with needs_extra("encoder"):
-            import transformers
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        source = str(Path(source).expanduser()) if source.startswith("~") else source
-        try:
-            self._tokeniser = transformers.AutoTokenizer.from_pretrained(
-                source, trust_remote_code=False
-            )
-            config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-            config.num_hidden_layers = max(1, round(config.num_hidden_layers * depth))
-            model = transformers.AutoModel.from_pretrained(
-                source,
-                config=config,
-                trust_remote_code=False,
-                use_safetensors=True,
-                attn_implementation="eager",
-            )
-        except (OSError, ValueError, SafetensorError) as error:
-            raise NpbracketError(
-                f"Cannot load the encoder {source}: {str(error).splitlines()[0]} "
-                "encoder.models takes Hugging Face names, or folders with safetensors weights."
-            ) from None
+        config = encoder_config(source)
+        config.num_hidden_layers = max(1, round(config.num_hidden_layers * depth))
+        model = _fetch(
+            "AutoModel", source, config=config, use_safetensors=True, attn_implementation="eager"
+        )
+        self._tokeniser = _fetch("AutoTokenizer", source)
         self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
         self._model = model.to(device, torch.bfloat16 if half_precision else torch.float32).eval()
         self._model.requires_grad_(False)
@@ -82,7 +92,9 @@ class PretrainedEncoder:
         attention = [
             means[:, None] @ layer.float() @ pieces.mT[:, None] for layer in outputs.attentions
         ]
-        return torch.cat(attention, 1).permute(0, 2, 3, 1), means @ outputs.last_hidden_state.float()
+        return torch.cat(attention, 1).permute(
+            0, 2, 3, 1
+        ), means @ outputs.last_hidden_state.float()
 
     def write(self, folder: Path) -> None:
         self._model.save_pretrained(folder)

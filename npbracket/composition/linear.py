@@ -117,18 +117,22 @@ class FullAdd(Composition):
             self.weights.data.copy_(ridge_regression(inputs, outputs, self.ridge))
         else:
             input_mean, output_mean = inputs.mean(0), outputs.mean(0)
-            weights = ridge_regression(inputs - input_mean, outputs - output_mean, self.ridge)
+            weights = ridge_regression(
+                inputs - input_mean, outputs - output_mean, self.ridge, is_centred=True
+            )
             self.weights.data.copy_(weights)
             self.bias.data.copy_(output_mean - input_mean @ self.weights.data)
 
 
-def ridge_regression(inputs: Tensor, outputs: Tensor, ridge: float | None) -> Tensor:
+def ridge_regression(
+    inputs: Tensor, outputs: Tensor, ridge: float | None, is_centred: bool = False
+) -> Tensor:
     """One eigendecomposition gives the fit, and its error, for every strength on the grid."""
     spectrum, axes = torch.linalg.eigh((inputs.T @ inputs).double())
     spectrum, rotated = spectrum.clamp(min=0), axes.T @ (inputs.T @ outputs).double()
     grid = _RIDGE_GRID.to(spectrum) if ridge is None else spectrum.new_full((1,), max(ridge, 1e-9))
     shrinkage = 1 / (spectrum + grid[:, None])
     explained = (shrinkage * (2 - spectrum * shrinkage)) @ rotated.square().sum(1)
-    freedom = len(inputs) - shrinkage @ spectrum
+    freedom = len(inputs) - is_centred - shrinkage @ spectrum
     errors = (outputs.square().sum() - explained) / freedom.square()
     return axes @ (shrinkage.index_select(0, errors.argmin()[None]).T * rotated)

@@ -107,7 +107,7 @@ def _add_shard(table: np.ndarray, index: Path, rows: range) -> np.ndarray:
         met = by_sentence.take(sentences[batch])
         _, offsets, contexts = met.buffers()
         starts = np.frombuffer(offsets, np.int32, len(met) + 1)
-        lengths = (starts[1:] - starts[:-1]) // context_type.itemsize
+        lengths = np.diff(starts) // context_type.itemsize
         cells = np.repeat(row_cells[batch], lengths)
         cells += np.frombuffer(contexts, context_type, len(cells))
         np.add.at(table.ravel(), cells, np.uint32(1))

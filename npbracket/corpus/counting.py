@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from npbracket.corpus.cues import FINDERS, Text
@@ -12,7 +11,7 @@ from npbracket.corpus.shards import Shard
 from npbracket.corpus.spills import read_spill
 from npbracket.corpus.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
 from npbracket.corpus.tallies import Tally, add_up_strings, spill_tally
-from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
+from npbracket.corpus.vocabulary import Vocabulary
 
 TERM_TALLIES = ("terms", "readings", "words")
 
@@ -31,16 +30,8 @@ def count_terms(shard_path: Path, is_tagged: bool, output: Path) -> None:
     spill_tally(output.with_suffix(".words"), np.zeros(1, int), counts[is_word].sum(keepdims=True))
 
 
-class _TextOfLargeCorpus(Text):
-    def term_ids(self, terms: pa.Array) -> np.ndarray:
-        """Hashes the shard's terms and not the vocabulary, which grows with the corpus."""
-        known = np.flatnonzero(pc.is_in(self.known_terms, terms))
-        places = pc.index_in(terms, self.known_terms.take(known))
-        return pa.array(known, pa.int32()).take(places).fill_null(UNKNOWN).to_numpy()
-
-
 def count_patterns(shard_path: Path, terms_path: Path, names: list[str], output: Path) -> None:
-    text = _TextOfLargeCorpus(Shard.load(shard_path), read_spill(terms_path)["term"])
+    text = Text(Shard.load(shard_path), read_spill(terms_path)["term"])
     for name in names:
         keys = pack_ids(*FINDERS[name](text))
         spill_tally(output.with_suffix(f".{name}"), *np.unique(keys[keys >= 0], return_counts=True))

@@ -32,7 +32,10 @@ class Text:
         self.terms = self.per_token(self.term_ids(shard.terms), UNKNOWN)
 
     def term_ids(self, terms: pa.Array) -> np.ndarray:
-        return pc.index_in(terms, self.known_terms).fill_null(UNKNOWN).to_numpy()
+        """Hashes the shard's terms and not the vocabulary, which grows with the corpus."""
+        known = np.flatnonzero(pc.is_in(self.known_terms, terms))
+        places = pc.index_in(terms, self.known_terms.take(known))
+        return pa.array(known, pa.int32()).take(places).fill_null(UNKNOWN).to_numpy()
 
     def per_token(self, per_form: pa.Array | np.ndarray, in_gaps: int = False) -> np.ndarray:
         values = np.asarray(per_form)

@@ -51,9 +51,8 @@ class Shard:
 def split_long_sentences(starts: np.ndarray, token_count: int) -> np.ndarray:
     ends = np.append(starts, token_count)[1:]
     long = ends - starts > MAX_SENTENCE_TOKENS
-    cuts = [
-        np.arange(start, end, MAX_SENTENCE_TOKENS)[1:] for start, end in np.c_[starts, ends][long]
-    ]
+    spans = zip(starts[long], ends[long], strict=True)
+    cuts = [np.arange(start, end, MAX_SENTENCE_TOKENS)[1:] for start, end in spans]
     return np.sort(np.concatenate([starts, *cuts]))
 
 

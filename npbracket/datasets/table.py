@@ -65,7 +65,8 @@ def read_table(source: Source, schema: Schema) -> Iterator[Row]:
     for index, (place, line) in enumerate(sample):
         for separator in _SEPARATORS:
             header = _split(line, separator)
-            if positions := _header_positions(header, separator, schema, place):
+            below = (_split(text, separator) for _, text in sample[index + 1 :])
+            if positions := _header_positions(header, below, separator, schema, place):
                 _refuse_rows_above_header(sample[:index], separator, positions)
                 return _delimited_rows(lines[place.line - 1 :], separator, positions, header)
     separator, positions = _unnamed_layout(uncommented, schema)
@@ -86,11 +87,17 @@ def _split(line: str, separator: str) -> list[str]:
     return [_clean(cell) for cell in cells]
 
 
-def _header_positions(cells: list[str], separator: str, schema: Schema, place: Place) -> _Positions:
-    # A word of a phrase can be a column's name: "family,tree,maker,left", "(family tree) maker".
+def _header_positions(
+    cells: list[str], below: Iterable[list[str]], separator: str, schema: Schema, place: Place
+) -> _Positions:
+    # A word of a phrase can be a column's name: "family,tree,maker,left", "long,term,debt".
+    # Such a line is a header only if the rows below it hold what it names: "id,phrase,note".
     values = [[cell] for cell in cells]
     if any(_fitting_positions(values, layout, ()) for layout in schema.layouts if len(layout) > 1):
-        return {}
+        named = _named_positions(dict.fromkeys(cells), schema, place)
+        rows = [_pick(row, named) for row in below] if named else []
+        if not rows or not all(_mostly(c.fits(row[c]) for row in rows) for c in named if c.pattern):
+            return {}
     positions = _named_positions(cells, schema, place)
     return {} if separator == " " and len(positions) < 2 else positions
 

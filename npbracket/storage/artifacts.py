@@ -16,7 +16,7 @@ from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
 from npbracket.errors import DamagedError, NpbracketError
-from npbracket.limits import MAX_UNPACKED_BYTES
+from npbracket.limits import MAX_UNPACKED_BYTES, MAX_VECTOR_DIMENSIONS
 from npbracket.storage.checksums import checksum, is_intact
 from npbracket.storage.writing import atomic_folder, write_json
 
@@ -67,7 +67,11 @@ def read_artifact(folder: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         path = _tensor_path(folder, kind, settings.pop("compressed"))
         if not is_intact(path, settings.pop("crc32")):
             raise ValueError(f"{path.name} is missing, cut short or altered")
-        yield settings, _read_arrays(path)
+        arrays = _read_arrays(path)
+        # An empty array takes no room in the file, whatever width it declares.
+        if any(not a.size and max(a.shape) > MAX_VECTOR_DIMENSIONS for a in arrays.values()):
+            raise ValueError(f"an array is over {MAX_VECTOR_DIMENSIONS:,} wide")
+        yield settings, arrays
     except (
         AttributeError,
         LookupError,

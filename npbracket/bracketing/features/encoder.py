@@ -15,9 +15,14 @@ from npbracket.progress import progress
 from npbracket.space.space import Space
 from npbracket.storage.artifacts import read_artifact, write_artifact
 from npbracket.storage.cache import Cache, fingerprint
+from npbracket.storage.checksums import checksum
 
 _KIND = "encoder"
 _FROM, _TO = [0, 1, 1, 2, 0, 2], [1, 0, 2, 1, 2, 0]
+
+
+def _checksums(folder: Path) -> dict[str, int]:
+    return {f"{file.parent.name}/{file.name}": checksum(file) for file in folder.glob("*/[!.]*")}
 
 
 class EncoderFeatures(FeatureSet):
@@ -31,12 +36,15 @@ class EncoderFeatures(FeatureSet):
         self._open(self._settings.models, resources.space, self._settings.depth)
 
     def write(self, folder: Path) -> None:
-        write_artifact(folder, _KIND, dataclasses.asdict(self._settings), {})
         for number, encoder in enumerate(self._encoders):
             encoder.write(folder / str(number))
+        settings = dataclasses.asdict(self._settings) | {"files": _checksums(folder)}
+        write_artifact(folder, _KIND, settings, {})
 
     def read(self, folder: Path, space: Space) -> None:
         with read_artifact(folder, _KIND) as (settings, _):
+            if settings.pop("files") != _checksums(folder):
+                raise ValueError("an encoder's file is missing, cut short or altered")
             self._settings = EncoderSettings(**settings)
         sources = [str(folder.absolute() / str(n)) for n in range(len(self._settings.models))]
         self._open(sources, space, depth=1)  # only the layers in use were saved

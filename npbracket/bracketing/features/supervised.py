@@ -28,8 +28,8 @@ _MOST_STEPS = 4000
 _EPOCHS = 2
 
 
-def _network(*widths: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(*widths[:2]), nn.ReLU(), nn.Linear(*widths[1:]))
+def _network(inputs: int, hidden: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
 class Scorer(nn.Module):
