@@ -11,6 +11,7 @@ from npbracket import Bracketer, NpbracketError
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.training import prepare_features
 from npbracket.bracketing.triples import Triples
+from npbracket.storage.checksums import checksum
 from npbracket.tensors import CPU, seeded
 
 PHRASES = [["crude", "oil", "banks"], ["hot", "tea", "loan"], ["zorb", "gas-oil", "fish"]]
@@ -102,6 +103,11 @@ def test_a_damaged_or_foreign_encoder_is_refused(saved, tmp_path, damage):
         config.with_name("theirs.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
         classes = {"AutoConfig": "theirs.Config", "AutoModel": "theirs.Model"}
         config.write_text(json.dumps({"model_type": "theirs", "auto_map": classes}))
-    with pytest.raises(NpbracketError, match=r"encoder|damaged"):
+        header = folder / "encoder/encoder.json"  # its maker would have matching checksums
+        files = {f"0/{file.name}": checksum(file) for file in config.parent.iterdir()}
+        header.write_text(json.dumps(json.loads(header.read_text()) | {"files": files}))
+    with pytest.raises(
+        NpbracketError, match="Cannot load" if damage == "names code" else "damaged"
+    ):
         Bracketer.load(folder)
     assert not (tmp_path / "ran").exists()

@@ -116,3 +116,11 @@ def test_fits_match_dissect(name, options):
     difference = (model(left, right) - look_up(f"composed-{name}.dm", phrases).vectors).abs().max()
     print(f"{name} differs from DISSECT by at most {difference:.1e}")
     assert difference < 1e-4
+
+
+def test_an_intercept_does_not_pass_for_a_perfect_fit_when_rows_are_few():
+    generator = torch.Generator().manual_seed(0)
+    inputs, noise = torch.randn(2, 12, 30, generator=generator, dtype=torch.float64)
+    inputs, noise = inputs - inputs.mean(0), noise - noise.mean(0)
+    weights = ridge_regression(inputs, noise, None, is_centred=True)
+    assert (inputs @ weights).norm() < 0.5 * noise.norm()
