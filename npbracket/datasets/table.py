@@ -136,7 +136,8 @@ def _unnamed_layout(sample: _Lines, schema: Schema) -> tuple[str, _Positions]:
         values = list(zip_longest(*splits[separator], fillvalue=""))
         for layout in schema.layouts:
             positions = _fitting_positions(values, layout, schema.optional)
-            if positions and (len(layout) > 1 or separator != " "):
+            # Columns that all look alike, with spaces between, are the words of one cell.
+            if positions and (separator != " " or len({c.pattern for c in layout}) > 1):
                 return separator, positions
     raise sample[0][0].error(f"cannot tell the columns of this file. {schema.advice}")
 

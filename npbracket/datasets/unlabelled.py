@@ -8,8 +8,8 @@ from npbracket.datasets.source import read_sources
 from npbracket.datasets.table import Column, Schema, read_table
 from npbracket.storage.reading import UTF8, format_suffix, read_lines
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl"}
-_PHRASE = Column([*PHRASE.names, "phrases", "nounphrases", "term"], r"\S+( \S+)+")
+_TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson"}
+_PHRASE = Column([*PHRASE.names, "phrases", "nounphrases", "term", "terms"], r"\S+( \S+)+")
 _SCHEMA = Schema(
     layouts=[WORDS, [_PHRASE]],
     optional=[SENTENCE],

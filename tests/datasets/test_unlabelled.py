@@ -14,3 +14,18 @@ from npbracket.datasets.unlabelled import read_unlabelled
 def test_three_words_are_a_header_only_if_they_name_what_is_below(saved, text):
     found = [phrase for phrase, _ in read_unlabelled(saved(text, "list.csv"))]
     assert found == ["long term debt", "short term loan"]
+
+
+@pytest.mark.parametrize("header", ["", "Terms\n"])
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_lone_column_is_not_split_at_its_spaces(saved, header, place):
+    phrases = ["crude oil sector", "olive oil bottle"]
+    phrases.insert(place, "credit card late fee")
+    path = saved(header + "\n".join(phrases), "list.csv")
+    assert [phrase for phrase, _ in read_unlabelled(path)] == phrases
+
+
+@pytest.mark.parametrize("name", ["list.jsonl", "list.ndjson"])
+def test_json_lines(saved, name):
+    path = saved('{"phrase": "hot tea", "sentence": "I like hot tea."}\n', name)
+    assert list(read_unlabelled(path)) == [("hot tea", "I like hot tea.")]
