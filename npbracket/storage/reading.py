@@ -17,6 +17,7 @@ STANDARD_INPUT = Path("-")
 _COMPRESSED_SUFFIXES = {".bz2", ".gz", ".xz", ".zst"}
 # xopen takes whichever decompressors are installed, so their errors are known only by name.
 _DECOMPRESSORS = re.compile("gzip|isal|lzma|zlib|zstd")
+_PACKAGED_SUFFIXES = {".doc", ".docx", ".numbers", ".ods", ".odt", ".pdf", ".xls", ".xlsx", ".zip"}
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -76,6 +77,10 @@ def _is_archive_fault(error: Exception) -> bool:
 
 def check_decoded(text: str, path: Path, first_line: int, encoding: str) -> None:
     if found := _UNDECODED.search(text):
+        if (suffix := format_suffix(path)) in _PACKAGED_SUFFIXES:
+            raise NpbracketError(
+                f"{path} is a {suffix} file, not text. Save what it holds as CSV or plain text."
+            )
         raise line_error(
             path,
             first_line + text.count("\n", 0, found.start()),

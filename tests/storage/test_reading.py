@@ -54,6 +54,12 @@ def test_wrong_encoding_names_the_line(tmp_path):
     assert list(read_lines(tmp_path / "a", "cp1252"))[1] == (2, "café")
 
 
+def test_a_workbook_is_not_taken_for_a_wrong_encoding(tmp_path):
+    (tmp_path / "list.XLSX").write_bytes(b"PK\x03\x04\x14\x00")
+    with pytest.raises(NpbracketError, match=r"is a \.xlsx file, not text. Save .* as CSV"):
+        list(read_lines(tmp_path / "list.XLSX"))
+
+
 def test_missing_paths(tmp_path):
     with pytest.raises(NpbracketError, match="does not exist"):
         list_files(tmp_path / "a")
