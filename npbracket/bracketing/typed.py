@@ -138,7 +138,7 @@ def _problem(words: list[str], kinds: list[_Kind]) -> str | None:
 
 
 def spelling_scores(phrase: TypedPhrase) -> np.ndarray:
-    """For the chart, by span: a name stays whole, and an adverb goes with the word after it."""
+    """For the chart, by span: a name stays whole, and an adverb goes with its adjective."""
     words = phrase.words
     scores = np.zeros((len(words) + 1, len(words) + 1))
     if not phrase.has_spelling_clues:
