@@ -18,6 +18,7 @@ from npbracket.space.formats import FORMATS
 from npbracket.storage.reading import UTF8
 
 _SEED_LIMIT = 1 << 32  # numpy's and sklearn's
+_TASKS_THAT_TRAIN = ("compare", "coordination", "heads", "induction")
 
 
 @dataclass
@@ -113,6 +114,14 @@ class TrainConfig(Config):
 class EvaluateConfig(Config):
     model: str | None = None
     sweep: SweepSettings = field(default_factory=SweepSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model and self.task.name in _TASKS_THAT_TRAIN:
+            raise NpbracketError(
+                f"task={self.task.name} trains its own models, and scores no saved one. "
+                "Leave out model."
+            )
 
 
 ConfigStore.instance().store("train_schema", TrainConfig)

@@ -48,6 +48,8 @@ FILES = {
         ("train task=compare", "task cannot be 'compare'"),
         ("train hydra.run.dir=empty.txt/run", "Not a directory"),
         ("evaluate model=nowhere", "not a saved model"),
+        ("evaluate task=heads model=run/model", "scores no saved one"),
+        ("evaluate task=coordination model=run/model", "scores no saved one"),
         ("evaluate task=similarity dataset.path=null", "Set dataset.path"),
     ],
 )
