@@ -13,7 +13,8 @@ _ROUND_BRACKETS = str.maketrans("[]{}", "()()")
 
 _ONE_WORD = r"(?![\d.,-]+$)[^\s()\[\]{}]+"
 WORDS = [Column([f"w{n}", f"word{n}"], _ONE_WORD) for n in (1, 2, 3)]
-PHRASE = Column(["phrase", "nounphrase", "np", "compound", "words", "text"], r"\S+( \S+){2,}")
+_PHRASE_NAMES = ["phrase", "nounphrase", "np", "compound", "words", "text"]
+PHRASE = Column([*_PHRASE_NAMES, "phrases", "nounphrases", "term", "terms"], r"\S+( \S+){2,}")
 _LABEL = Column(
     ["bracketing", "label", "branching", "gold", "class"],
     r"(?i)(left|right)([- _]?branching)?|[lr]",

@@ -9,7 +9,7 @@ from npbracket.datasets.table import Column, Schema, read_table
 from npbracket.storage.reading import UTF8, format_suffix, read_lines
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson"}
-_PHRASE = Column([*PHRASE.names, "phrases", "nounphrases", "term", "terms"], r"\S+( \S+)+")
+_PHRASE = Column(PHRASE.names, r"\S+( \S+)+")
 _SCHEMA = Schema(
     layouts=[WORDS, [_PHRASE]],
     optional=[SENTENCE],

@@ -1,5 +1,6 @@
 import pytest
 
+from npbracket.datasets.labelled import read_phrases
 from npbracket.datasets.unlabelled import read_unlabelled
 
 
@@ -29,3 +30,10 @@ def test_a_lone_column_is_not_split_at_its_spaces(saved, header, place):
 def test_json_lines(saved, name):
     path = saved('{"phrase": "hot tea", "sentence": "I like hot tea."}\n', name)
     assert list(read_unlabelled(path)) == [("hot tea", "I like hot tea.")]
+
+
+@pytest.mark.parametrize("name", ["Phrases", "Term"])
+def test_a_list_keeps_its_header_once_it_is_labelled(saved, name):
+    path = saved(f"{name};label\ncrude oil sector;left\n", "list.csv")
+    assert list(read_unlabelled(path)) == [("crude oil sector", None)]
+    assert [phrase.text for phrase in read_phrases(path)] == ["crude oil sector"]
