@@ -1,5 +1,7 @@
 """How much memory a piece of work adds at its peak."""
 
+import ctypes
+import platform
 import threading
 
 import psutil
@@ -17,6 +19,9 @@ class PeakMemory:
     def __enter__(self) -> "PeakMemory":
         if self._is_cuda:
             torch.cuda.reset_peak_memory_stats(self._device)
+        elif platform.libc_ver()[0] == "glibc":
+            # Freed memory stays resident, and work that reused it would seem to take none.
+            ctypes.CDLL(None).malloc_trim(0)
         self._start = self._peak = self._bytes()
         self._sampler.start()
         return self
