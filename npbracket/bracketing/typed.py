@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from npbracket.corpus.tagger import ADJECTIVE, ADVERB, plain_form, tag_of, term_of
-from npbracket.datasets.phrase import CONJUNCTIONS, DETERMINERS
+from npbracket.datasets.phrase import CONJUNCTIONS, DETERMINERS, without_outer_marks
 from npbracket.limits import MAX_PHRASE_WORDS
 
 _MULTIPLIERS = {"dozen", "hundred", "thousand", "million", "billion", "trillion"}
@@ -19,8 +19,6 @@ _DETERMINERS = {*DETERMINERS, *_NUMERALS, "whose", "which", "what", "either", "n
 _DETERMINERS |= {"both", "such", "many", "much", "few", "several", "only"}
 _DEGREE_WORDS = frozenset(["very", "too", "most", "more", "less", "least"])
 _ALSO_NOUNS = frozenset(["can", "will", "may", "might", "one", "two", "three", "well", "being"])
-_SPACES = re.compile(r"[\s\u200b\ufeff]+")
-_OUTER_MARKS = " '\"“”‘’«»,;:!?…•"
 _WORD = re.compile(r"[$#]?\w[\w\u0300-\u036f\u00ad'’‐‑–&/.,+%-]*")
 _POSSESSIVE = re.compile(r".(?:'s|s')$")
 _SPELLING_WEIGHT = 5.0  # in log odds: it outweighs all but the surest decisions
@@ -57,11 +55,11 @@ class TypedPhrase:
 
 
 def read_typed(text: str) -> TypedPhrase:
-    tokens = _without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
+    tokens = without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
     if not tokens:
         return TypedPhrase([], [], "empty: there are no words")
     is_shouted = text.isupper()
-    kinds = [_kind(token.lower() if is_shouted else token) for token in tokens]
+    kinds = [_kind(token.lower() if is_shouted and token != "A" else token) for token in tokens]
     start = 0
     while start < len(tokens) - 1 and kinds[start] in _LEADING:
         start += 1
@@ -88,14 +86,6 @@ def _group_numerals(tokens: list[str]) -> list[str]:
 
 def _is_numeral(token: str) -> bool:
     return token.lower() in _NUMERALS or any(map(str.isdigit, token))
-
-
-def _without_outer_marks(text: str) -> str:
-    """Quotes and closing punctuation go, in any order, but "U.S." stays whole."""
-    text = _SPACES.sub(" ", text).lstrip(_OUTER_MARKS)
-    bare = text.rstrip(f"{_OUTER_MARKS}.")
-    is_abbreviated = "." in bare.rpartition(" ")[2] and text.startswith(".", len(bare))
-    return f"{bare}." if is_abbreviated else bare
 
 
 def is_conjunction(word: str) -> bool:

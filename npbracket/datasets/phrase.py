@@ -1,5 +1,6 @@
 """A phrase with its gold structure."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -14,6 +15,10 @@ DETERMINERS = {"a", "an", "the", "this", "that", "these", "those", "each", "ever
 DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "another"}
 CONJUNCTIONS = ("and", "or")
 
+_SPACES = re.compile(r"[\s\u200b\ufeff]+")
+_OUTER_MARKS = " '\"“”‘’«»,;:!?…•"
+_BULLET = re.compile(r"^ ?[-–—*] ")
+
 
 @dataclass(frozen=True)
 class LabelledPhrase:
@@ -26,6 +31,14 @@ class LabelledPhrase:
     @property
     def text(self) -> str:
         return " ".join(self.words)
+
+
+def without_outer_marks(text: str) -> str:
+    """A bullet, quotes and closing punctuation go, in any order, but "U.S." stays whole."""
+    text = _BULLET.sub("", _SPACES.sub(" ", text)).lstrip(_OUTER_MARKS)
+    bare = text.rstrip(f"{_OUTER_MARKS}.")
+    is_abbreviated = "." in bare.rpartition(" ")[2] and text.startswith(".", len(bare))
+    return f"{bare}." if is_abbreviated else bare
 
 
 def show_tree(tree: Tree, words: Sequence[str]) -> str:

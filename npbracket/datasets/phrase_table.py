@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from npbracket.datasets.brackets import Nested, parse_brackets
-from npbracket.datasets.phrase import CONJUNCTIONS, DETERMINERS, LEFT, RIGHT, LabelledPhrase, Tree
+from npbracket.datasets.phrase import (
+    CONJUNCTIONS,
+    DETERMINERS,
+    LEFT,
+    RIGHT,
+    LabelledPhrase,
+    Tree,
+    without_outer_marks,
+)
 from npbracket.datasets.source import Place, Source
 from npbracket.datasets.table import Column, Row, Schema, read_table
 from npbracket.limits import MAX_PHRASE_WORDS
@@ -40,12 +48,12 @@ def _row_phrase(row: Row) -> LabelledPhrase:
     bracketed = row[_TREE] or next(filter(_TREE.fits, [row[_LABEL], row[PHRASE]]), "")
     label = "" if row[_LABEL] == bracketed else row[_LABEL]
     if bracketed:
-        words, tree = _parse_phrase(bracketed, row.place)
+        words, tree = _parse_phrase(without_outer_marks(bracketed), row.place)
         if label and len(words) == 3 and _label_tree(label, row.place) != tree:
             raise row.place.error(f"{bracketed!r} is not {label!r}. Correct one of the two.")
     else:
         text = " ".join(row[column] for column in WORDS).strip() or row[PHRASE]
-        words, tree = text.lower().split(), _label_tree(label, row.place)
+        words, tree = without_outer_marks(text).lower().split(), _label_tree(label, row.place)
         if len(words) > 3 and words[0] in DETERMINERS:
             del words[0]
         if len(words) != 3:

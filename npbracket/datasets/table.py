@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from npbracket.datasets.source import Place, Source
+from npbracket.storage.writing import without_formula_guard
 
 _SEPARATORS = "\t;,| "
 _SAMPLE_LINES = 100
@@ -16,7 +17,6 @@ _COMMENT = re.compile(r"(#+|//)(\s|$)")  # a hashtag is a word
 _JSON_START = re.compile(r"""\s*\[?\s*\{\s*(["']|$)|\s*\[\s*$""")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S\t ]")
-_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # as storage.writing.spreadsheet_row adds it
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +73,13 @@ def read_table(source: Source, schema: Schema) -> Iterator[Row]:
     return _delimited_rows(body, separator, positions, header=None)
 
 
+def plain_name(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
 def _clean(cell: str) -> str:
     cell = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
-    return _FORMULA_GUARD.sub("", cell)
+    return without_formula_guard(cell)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -104,7 +108,7 @@ def _header_positions(
 
 def _named_positions(header: Iterable[str], schema: Schema, place: Place) -> _Positions:
     """Where each column is, or nothing if these names make up no layout."""
-    names = [re.sub(r"[\W_]", "", name.casefold()) for name in header]
+    names = [plain_name(name) for name in header]
     positions = {
         column: names.index(name)
         for layout in (*schema.layouts, schema.optional)

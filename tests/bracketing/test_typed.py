@@ -17,6 +17,7 @@ from npbracket.bracketing.typed import read_typed
         "'crude oil bank'",
         "• crude oil bank?",
         "crude, oil bank",
+        "- crude oil bank",
     ],
 )
 def test_stray_spaces_and_outer_marks_are_dropped(text):
@@ -34,6 +35,7 @@ def test_stray_spaces_and_outer_marks_are_dropped(text):
         ("the company’s", "oil bank"),
         ("the farmers'", "oil bank"),
         ("", "vitamin A deficiency"),
+        ("", "VITAMIN A DEFICIENCY"),
         ("", "type 2 diabetes"),
         ("", "US trade deficit"),
         ("", "IT service desk"),

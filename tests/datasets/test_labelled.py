@@ -35,6 +35,8 @@ SAME_AS_CLEAN = {
     "brackets": "((café menu) board)\n[cheap [garden hose]]",
     "brackets as label": "phrase,bracketing\nx,(café menu) board\ny,cheap (garden hose)",
     "determiners": "phrase,label\nThe café menu board,left\na cheap garden hose,right",
+    "punctuation": "phrase,label\n“café menu board”,left\n- cheap garden hose.,right",
+    "listed brackets": "* (café menu) board.\n* cheap (garden hose).",
     "own output": '{"phrase": "the café menu board", "tree": "(the ((café menu) board))", '
     '"bracketing": "left", "probability": 0.9, "unknown": []}\n'
     '{"phrase": "red car", "tree": "(red car)"}\n'

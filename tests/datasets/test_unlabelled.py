@@ -37,3 +37,10 @@ def test_a_list_keeps_its_header_once_it_is_labelled(saved, name):
     path = saved(f"{name};label\ncrude oil sector;left\n", "list.csv")
     assert list(read_unlabelled(path)) == [("crude oil sector", None)]
     assert [phrase.text for phrase in read_phrases(path)] == ["crude oil sector"]
+
+
+def test_a_table_saved_as_text_is_told_by_its_header(saved):
+    table = saved("My list\t\nid\tNoun phrase\n7\tcrude oil sector\n", "table.txt")
+    lines = saved("crude oil\tsector\n\nhot tea\n", "lines.txt")
+    assert list(read_unlabelled(table)) == [("crude oil sector", None)]
+    assert [text for text, _ in read_unlabelled(lines)] == ["crude oil\tsector", "", "hot tea"]
