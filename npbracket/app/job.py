@@ -118,8 +118,8 @@ class Job(Generic[C]):
             )
         return [replace(p, tags=None) for p in kept] if dataset.tags == "tagger" else kept
 
-    def study(self, max_words: int | None = None) -> Study:
-        config, phrases = self.config, self.phrases(max_words)
+    def study(self, phrases: list[LabelledPhrase]) -> Study:
+        config = self.config
         # Whatever can be refused is refused before the space is built.
         assign_folds(phrases, config.folds)
         make_classifier(config.classifier)

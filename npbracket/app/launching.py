@@ -21,7 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 from npbracket.app.config import Config
 from npbracket.app.job import Job
 from npbracket.app.plugins import import_plugins
-from npbracket.app.quitting import describe
+from npbracket.app.quitting import describe, quit_with
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.evaluation.report import Report
 from npbracket.storage.writing import write_text
@@ -57,6 +57,8 @@ def run_task(settings: DictConfig, tasks: Tasks) -> Report:
         report.write(output)
     except (NpbracketError, OSError, MemoryError, torch.OutOfMemoryError) as error:
         _record_failure(output, describe(error))
+        if not is_in_sweep:
+            quit_with(error)  # Hydra would list the overrides first, which only a sweep needs
         raise NpbracketError(describe(error)) from None
     except Exception:
         _record_failure(output, traceback.format_exc())

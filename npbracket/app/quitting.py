@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from npbracket.errors import NpbracketError
 
@@ -15,6 +16,10 @@ def describe(error: Exception) -> str:
         place = f" ({error.filename})" if error.filename else ""
         return f"{error.strerror or error}{place}. Check the path, its permissions and free space."
     return f"Out of memory. {error} Use a smaller space or model."
+
+
+def quit_with(error: Exception) -> NoReturn:
+    sys.exit(f"Error: {describe(error)}")
 
 
 @contextmanager
@@ -29,4 +34,4 @@ def quitting_quietly() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         sys.exit(141)
     except (NpbracketError, OSError, MemoryError) as error:
-        sys.exit(f"Error: {describe(error)}")
+        quit_with(error)

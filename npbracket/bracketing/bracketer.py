@@ -211,9 +211,8 @@ class Bracketer:
 
 def _answer(text: str, phrase: TypedPhrase, ranked: Ranked, unknown: list[str]) -> Bracketing:
     if not ranked:
-        return Bracketing(
-            text, problem="unsupported: coordination, which this model has not learnt"
-        )
+        problem = "unsupported: coordination. Train the model with coordination=TREEBANK"
+        return Bracketing(text, problem=problem)
 
     def show(tree: Tree) -> str:
         opening = "".join(f"({word} " for word in phrase.determiners)

@@ -10,12 +10,9 @@ _ID_BITS = 21  # small keys compress well, and rarer terms than these say little
 MAX_TERMS = 1 << _ID_BITS
 
 
-def pack_ids(*columns: np.ndarray) -> np.ndarray:
-    """One key for each row of ids; negative if any of them is."""
-    keys = columns[0].astype(np.int64)
-    for column in columns[1:]:
-        keys = keys << _ID_BITS | column
-    return keys
+def pack_ids(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """One key for each pair of ids; negative if either is."""
+    return firsts.astype(np.int64) << _ID_BITS | seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +21,9 @@ class PatternCounts:
     """Sorted."""
     counts: np.ndarray
 
-    def __call__(self, *columns: np.ndarray) -> np.ndarray:
-        """The count of each row of term ids."""
-        keys = pack_ids(*columns)
+    def __call__(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """The count of each pair of term ids."""
+        keys = pack_ids(firsts, seconds)
         if not len(self.keys):
             return np.zeros(keys.shape, np.int64)
         places = np.searchsorted(self.keys[:-1], keys)

@@ -23,6 +23,8 @@ class Report:
         for name, rows in tables.items():
             if rows:
                 write_table(folder / f"{name}.tsv", rows)
+            else:
+                (folder / f"{name}.tsv").unlink(missing_ok=True)  # an earlier run's
         write_json(folder / "metrics.json", self.metrics)  # last, as the sign of a finished run
 
     def __str__(self) -> str:

@@ -67,9 +67,18 @@ def spreadsheet_row(cells: Iterable[Any]) -> list[Any]:
             return cell
         # csv quotes a newline, but may leave a carriage return bare to start a new row.
         text = cell.replace("\r\n", "\n").replace("\r", "\n")
-        return f"'{text}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else text
+        return f"'{text}" if _could_run(cell) else text
 
     return [safe(cell) for cell in cells]
+
+
+def without_formula_guard(cell: str) -> str:
+    """The text that `spreadsheet_row` was given."""
+    return cell[1:] if cell.startswith("'") and _could_run(cell[1:]) else cell
+
+
+def _could_run(cell: str) -> bool:
+    return cell.lstrip(" ").startswith(_FORMULA_STARTS)
 
 
 def write_table(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -131,3 +131,9 @@ def test_the_cache_is_listed_and_cleared(run_npbracket, tmp_path):
     last_line("clear")
     assert last_line("list").startswith("0 entries")
     assert (tmp_path / "notes.txt").exists()
+
+
+def test_a_phrase_without_quotes_gets_a_hint(run_npbracket, tiny_model_folder):
+    bracket = ["bracket", "--model", tiny_model_folder]
+    assert "quotes" in run_npbracket(*bracket, "crude", "oil", "bank").stderr
+    assert "quotes" not in run_npbracket(*bracket, "crude oil bank", "tea").stderr

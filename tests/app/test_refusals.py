@@ -12,6 +12,9 @@ FILES = {
     "empty.txt": "\n",
     "unknown-label.csv": "phrase,label\ncrude oil bank,left\nhot bank loan,middle\n",
     "few.csv": "phrase,label\ncrude oil bank,left\nhot bank loan,right\n",
+    "linked.csv": "".join(
+        f"{a} oil bank,left\n{a}s oil bank,right\n" for a in ["pea", "tea", "sea"]
+    ),
     "few.mrg": "(S (NP (NML (NN gas) (CC and) (NN oil)) (NN pipeline)))\n",
 }
 
@@ -47,6 +50,7 @@ FILES = {
         ("train plugins=[no_such_module]", "Cannot import the plugin"),
         ("train task=compare", "task cannot be 'compare'"),
         ("train hydra.run.dir=empty.txt/run", "Not a directory"),
+        ("evaluate task=compare dataset.path=linked.csv", "grouped folds"),
         ("evaluate model=nowhere", "not a saved model"),
         ("evaluate task=heads model=run/model", "scores no saved one"),
         ("evaluate task=coordination model=run/model", "scores no saved one"),
@@ -59,7 +63,7 @@ def test_a_mistake_is_named(run_script, tmp_path, monkeypatch, command, message)
         (tmp_path / name).write_text(text)
     run = run_script(*command.split(), "cache_dir=cache")
     assert re.match(f"Error: .*{message}", run.error, re.DOTALL)
-    assert not re.search("Traceback|object_type|search path", run.error + run.stderr)
+    assert not re.search("Traceback|object_type|search path|executing job", run.error + run.stderr)
     assert not Cache(tmp_path / "cache").entries()
 
 

@@ -126,3 +126,19 @@ def test_a_trained_head_finder_answers_on_the_command_line(run_script, run_npbra
     assert [row[6] for row in rows].count("0") == 1
     assert answers.stderr.startswith("Line 1:")
     assert answers.error == "Error: 1 of the lines got no answer."
+
+
+def test_a_model_that_learns_nothing_is_warned_of(run_script):
+    """The planted tags say nothing about the bracketing."""
+    warning = "no better than always choosing right"
+    assert warning in run_script("train", "features=[pos]").stdout
+    assert warning not in run_script("train", "features=[pmi]").stdout
+
+
+def test_a_reused_folder_keeps_no_earlier_results(run_script, tmp_path):
+    for name in ("curves.png", "coordination.tsv", "long_phrases.tsv", "mine.tsv"):
+        (tmp_path / name).write_text("earlier")
+    run_script("train", f"hydra.run.dir={tmp_path}")
+    tables = {path.stem for path in tmp_path.glob("*.tsv")}
+    assert tables == {"mine", "results", "predictions", "reconstruction"}
+    assert not (tmp_path / "curves.png").exists()

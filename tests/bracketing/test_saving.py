@@ -120,7 +120,7 @@ def test_absurd_sizes_are_refused_before_memory_is_taken(tiny_model_folder, tmp_
     change_arrays(wide / "space", "space", arrays | {"keys": np.frombuffer(b"[]", np.uint8)})
     command = [sys.executable, "-c", LOAD_IN_LITTLE_MEMORY, wide, deep]
     first, second = subprocess.check_output(command, text=True).splitlines()
-    assert "declares 0 words of 1,000,000,000 dimensions" in first
+    assert "an array is over 100,000 wide" in first
     assert "its composition declares" in second
 
 

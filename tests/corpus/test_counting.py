@@ -108,7 +108,7 @@ def test_blocks_cover_the_rows_within_the_budget():
 
 def test_pattern_counts_survive_saving_and_know_nothing_else():
     first, second = np.array([0, 5, MAX_TERMS - 1]), np.array([1, 5, MAX_TERMS - 1])
-    saved = PatternCounts(pack_ids(first, second, first), np.array([1, 2**40, 300])).to_arrays()
+    saved = PatternCounts(pack_ids(first, second), np.array([1, 2**40, 300])).to_arrays()
     counts = PatternCounts.from_arrays(saved)
-    assert counts(first, second, first).tolist() == [1, 2**40, 300]
-    assert counts(np.array([0, -1, 5]), np.array([2, 5, -1]), first).tolist() == [0, 0, 0]
+    assert counts(first, second).tolist() == [1, 2**40, 300]
+    assert counts(np.array([0, -1, 5]), np.array([2, 5, -1])).tolist() == [0, 0, 0]

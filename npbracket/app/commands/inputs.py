@@ -16,6 +16,8 @@ _BATCH = 4096
 
 def read_batches(arguments: Namespace) -> Iterator[list[Item]]:
     """Someone at a terminal gets each line answered at once."""
+    if len(arguments.texts) > 1 and all(len(text.split()) == 1 for text in arguments.texts):
+        print("Each argument is read by itself. Put quotes around a phrase.", file=sys.stderr)
     items: Iterator[Item] = ((text, None) for text in arguments.texts)
     if arguments.input or not arguments.texts:
         items = chain(items, read_unlabelled(arguments.input or STANDARD_INPUT, arguments.encoding))

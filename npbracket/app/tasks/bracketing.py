@@ -1,5 +1,7 @@
 """Evaluations on labelled phrases."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from npbracket.app.config import EvaluateConfig
@@ -8,6 +10,7 @@ from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.training import DecisionTable
 from npbracket.evaluation.comparison import compare
 from npbracket.evaluation.coordination import train_coordinator
+from npbracket.evaluation.folds import assign_folds
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Predictions
 from npbracket.evaluation.study import fill_tags
@@ -27,7 +30,9 @@ def score_model(job: Job[EvaluateConfig]) -> Report:
 
 
 def compare_with_paper(job: Job[EvaluateConfig]) -> Report:
-    return compare(job.study(max_words=3), job.config.training)
+    phrases = job.phrases(max_words=3)
+    assign_folds(phrases, replace(job.config.folds, grouped=True))  # a control needs these
+    return compare(job.study(phrases), job.config.training)
 
 
 def score_coordination(job: Job[EvaluateConfig]) -> Report:

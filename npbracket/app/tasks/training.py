@@ -1,5 +1,6 @@
 """Cross-validate a bracketer, fit it on all the phrases, and save it."""
 
+import logging
 from typing import Any
 
 from npbracket.app.config import TrainConfig
@@ -17,6 +18,8 @@ from npbracket.evaluation.scoring import Predictions
 from npbracket.evaluation.statistics import mcnemar
 from npbracket.evaluation.study import Study
 
+log = logging.getLogger(__name__)
+
 
 def train_bracketer(job: Job[TrainConfig]) -> Report:
     config, rated, encoding = job.config, job.config.judgements, job.config.dataset.encoding
@@ -26,7 +29,7 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     )
     cases = job.coordinations(existing(config.coordination)) if config.coordination else []
 
-    study = job.study()
+    study = job.study(job.phrases())
     space, (composer, cost) = job.space, job.composition
     features = prepare_features(config.features, study.resources)
     table = DecisionTable.build(study.phrases, space, composer, features)
@@ -42,6 +45,7 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     tables = {
         "long_phrases": predictions.long_phrase_rows(),
         "reconstruction": reconstruction(space, composer),
+        "coordination": coordination.results if coordination else [],
     }
     metrics: dict[str, Any] = predictions.metrics(space) | {
         "development_accuracy": float(predictions.is_correct[~predictions.is_scored].mean()),
@@ -60,14 +64,28 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     if scores:
         metrics["plausibility"] = judgements.acceptability(space, composer, scores).metrics
     if coordination:
-        metrics["coordination"], tables["coordination"] = coordination.metrics, coordination.results
+        metrics["coordination"] = coordination.metrics
     if cost["curves"]:
         plot_curves(cost["curves"], job.output / "curves.png")
+    else:
+        (job.output / "curves.png").unlink(missing_ok=True)
+    _warn_if_nothing_learnt(predictions)
     rows = [
         row | {"fold": fold}
         for row, fold in zip(predictions.rows(), (study.folds + 1).tolist(), strict=True)
     ]
     return Report(results, metrics, rows, tables)
+
+
+def _warn_if_nothing_learnt(predictions: Predictions) -> None:
+    for side in ("left", "right"):
+        if (predictions.accuracy() or 0) <= (predictions.always(side).accuracy() or 0):
+            log.warning(
+                "The model does no better than always choosing %s. Check the labels, or use more "
+                "phrases or a larger corpus.",
+                side,
+            )
+            return
 
 
 def _controls(study: Study, features: list[str], own: Predictions) -> list[Row]:

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +11,9 @@ import numpy as np
 
 from npbracket.evaluation.folds import DEVELOPMENT
 from npbracket.evaluation.heads import COMBINED
+from npbracket.storage.writing import without_formula_guard
 
 FINISHED, FAILED, UNFINISHED = "finished", "failed", "unfinished"
-
-_SPREADSHEET_GUARD = re.compile(r"^'(?= *[-=+@])")
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _read_answers(path: Path) -> Answers | None:
         return None
     rows.sort(key=lambda row: (row["phrase"], row["gold"]))
     return Answers(
-        tuple((_SPREADSHEET_GUARD.sub("", row["phrase"]), row["gold"]) for row in rows),
+        tuple((without_formula_guard(row["phrase"]), row["gold"]) for row in rows),
         [row["predicted"] for row in rows],
         np.array([row["predicted"] == row["gold"] for row in rows]),
         np.array([row.get("fold") != str(DEVELOPMENT + 1) for row in rows]),
