@@ -25,9 +25,8 @@ from npbracket.storage.cache import Cache
 from npbracket.storage.reading import list_files, read_lines
 
 PAPER = expand_names(["pmi", "plausibility"])
-STRONG = expand_names(
-    ["plausibility", "association", "smoothed", "cues", "shape", "vectors", "supervised"]
-)
+STRONG = ["association", "cues", "shape", "vectors", "supervised"]
+LEFT_OUT = ["basic", "recursive", "smoothed"]  # they add nothing to the strong model
 MODELS = {"pmi + wadd": PAPER, "strong": STRONG, "encoder": [*STRONG, "encoder"]}
 ENCODERS = [
     "google-bert/bert-base-uncased",
@@ -83,6 +82,7 @@ def grouped(studies: Studies, tables: Tables) -> list[Row]:
 
 def ablation(studies: Studies, tables: Tables) -> list[Row]:
     choices = {"strong": STRONG} | {f"- {n}": [f for f in STRONG if f != n] for n in STRONG}
+    choices |= {f"+ {name}": [*STRONG, name] for name in LEFT_OUT}
     return [
         {"features": label}
         | {name: accuracy(studies[name], tables[name], features) for name in studies}
@@ -118,7 +118,7 @@ def main() -> None:
         if part == "size":
             rows = corpus_size(arguments.corpus, arguments.datasets[0], cache)
         else:
-            features = STRONG if part == "ablation" else PAPER + MODELS["encoder"]
+            features = STRONG + LEFT_OUT if part == "ablation" else PAPER + MODELS["encoder"]
             tables = {name: study.table(features) for name, study in studies.items()}
             rows = {"transfer": transfer, "grouped": grouped, "ablation": ablation}[part](
                 studies, tables

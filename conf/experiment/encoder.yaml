@@ -1,6 +1,6 @@
 # @package _global_
 # The strong model joined with frozen pretrained encoders. Needs npbracket[encoder].
-features: [plausibility, association, smoothed, cues, shape, vectors, supervised, encoder]
+features: [association, cues, shape, vectors, supervised, encoder]
 encoder:
   models:
     - google-bert/bert-base-uncased

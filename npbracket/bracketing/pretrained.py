@@ -55,16 +55,16 @@ class PretrainedEncoder:
         )
         self._tokeniser = _fetch("AutoTokenizer", source)
         self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
-        self._model = model.to(device, torch.bfloat16 if half_precision else torch.float32).eval()
-        self._model.requires_grad_(False)
+        self.model = model.to(device, torch.bfloat16 if half_precision else torch.float32).eval()
+        self.model.requires_grad_(False)
         self.device = device
 
     @cached_property
     def fingerprint(self) -> str:
         # A checkpoint without a pooler gets a random one, which is never used.
-        used = (w for name, w in self._model.named_parameters() if not name.startswith("pooler"))
+        used = (w for name, w in self.model.named_parameters() if not name.startswith("pooler"))
         sums = [weights.flatten()[::97].double().cpu().numpy().sum() for weights in used]
-        return fingerprint(sums, str(self._model.dtype))
+        return fingerprint(sums, str(self.model.dtype))
 
     def token_counts(
         self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
@@ -88,7 +88,7 @@ class PretrainedEncoder:
         words = torch.tensor(spans, device=self.device)[:, :, None]
         pieces = ((offsets[..., 1] > words[..., 0]) & (offsets[..., 0] < words[..., 1])).float()
         means = pieces / pieces.sum(2, keepdim=True).clamp(min=1)
-        outputs = self._model(**inputs, output_attentions=True)
+        outputs = self.model(**inputs, output_attentions=True)
         attention = [
             means[:, None] @ layer.float() @ pieces.mT[:, None] for layer in outputs.attentions
         ]
@@ -97,7 +97,7 @@ class PretrainedEncoder:
         ), means @ outputs.last_hidden_state.float()
 
     def write(self, folder: Path) -> None:
-        self._model.save_pretrained(folder)
+        self.model.save_pretrained(folder)
         self._tokeniser.save_pretrained(folder)
 
 
