@@ -24,6 +24,3 @@ hydra:
       simple:
         format: "%(asctime)s %(message)s"
         datefmt: "%H:%M:%S"
-    loggers:
-      httpx:
-        level: WARNING

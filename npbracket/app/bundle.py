@@ -60,7 +60,6 @@ def main() -> None:
     parser.add_argument("--cache-dir")
     parser.add_argument("--device", default="auto")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    logging.getLogger("httpx").setLevel(logging.WARNING)
     with quitting_quietly():
         _build(parser.parse_args())
 

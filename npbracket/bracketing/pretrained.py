@@ -1,5 +1,6 @@
 """A Hugging Face encoder, read word by word."""
 
+import logging
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -24,6 +25,8 @@ def _fetch(loader: str, source: str, **options: Any) -> Any:
         import transformers
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    for client in ("httpx", "httpx2"):  # the hub's client, by version; it logs every request
+        logging.getLogger(client).setLevel(logging.WARNING)
     source = str(Path(source).expanduser()) if source.startswith("~") else source
     try:
         return getattr(transformers, loader).from_pretrained(
