@@ -77,6 +77,16 @@ def test_separate_launches_are_filled_in_with_unresolved_defaults(root):
     assert runs["grid/0"]["note"] == "${oc.env:HOME}"
 
 
+@pytest.mark.parametrize(("preset", "runs_by_row"), [("seed: 0", [2]), ("rate: 2", [1, 1])])
+def test_a_preset_makes_a_row_only_if_it_changes_a_setting(tmp_path, preset, runs_by_row):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text(f"# @package _global_\n{preset}")
+    launch(tmp_path, "+experiment=mine hydra.run.dir=runs/first")
+    launch(tmp_path, "seed=1 hydra.run.dir=runs/second")
+    entries = Leaderboard(find_runs(tmp_path / "runs")).entries
+    assert [len(entry.runs) for entry in entries] == runs_by_row
+
+
 def test_damaged_settings_lose_no_run(root, caplog):
     (root / "grid/1/.hydra/hydra.yaml").write_text("hydra: [")
     assert [run.status for run in find_runs(root / "grid")] == ["finished"] * 12

@@ -17,7 +17,7 @@ from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job, existing
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.sweep.runs import UNFINISHED, Run, read_run
+from npbracket.evaluation.sweep.runs import UNFINISHED, Run, is_seed, read_run
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +53,8 @@ def find_runs(root: Path) -> list[Run]:
             "multirun/DATE/TIME."
         )
     keys = dict.fromkeys(key for launch in launches + missing for key in launch.overrides)
+    if not _experiments_differ(launches, keys):
+        keys.pop("experiment", None)
 
     def identify(launch: _Launch) -> tuple[str, dict[str, str]]:
         known = launch.config | launch.overrides  # one sweep may set what another leaves alone
@@ -61,6 +63,17 @@ def find_runs(root: Path) -> list[Run]:
 
     runs = [read_run(launch.folder, *identify(launch)) for launch in launches]
     return runs + [Run(*identify(launch), UNFINISHED, "It never started.") for launch in missing]
+
+
+def _experiments_differ(launches: list[_Launch], keys: Iterable[str]) -> bool:
+    """Whether presets change anything that the other keys do not show. Some only plan a sweep."""
+    shown = [key for key in keys if key != "experiment" and not is_seed(key)]
+    first_seen: dict[tuple[str | None, ...], dict[str, str]] = {}
+    for launch in launches:
+        config = {k: v for k, v in launch.config.items() if k != "experiment" and not is_seed(k)}
+        if first_seen.setdefault(tuple(map(config.get, shown)), config) != config:
+            return True
+    return False
 
 
 def _read_launch(folder: Path) -> _Launch:
