@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from omegaconf import OmegaConf
 
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.features import expand_names, patterns_needed
@@ -24,15 +25,14 @@ from npbracket.space.building import SpaceSettings, build_space
 from npbracket.storage.cache import Cache
 from npbracket.storage.reading import list_files, read_lines
 
+_PRESETS = Path(__file__).parents[1] / "conf/experiment"
+_STRONG_PRESET = OmegaConf.load(_PRESETS / "strong.yaml")
+
 PAPER = expand_names(["pmi", "plausibility"])
-STRONG = ["association", "cues", "shape", "vectors", "supervised"]
+STRONG = list(_STRONG_PRESET.features)
 LEFT_OUT = ["basic", "recursive", "smoothed"]  # they add nothing to the strong model
 MODELS = {"pmi + wadd": PAPER, "strong": STRONG, "encoder": [*STRONG, "encoder"]}
-ENCODERS = [
-    "google-bert/bert-base-uncased",
-    "FacebookAI/roberta-base",
-    "sentence-transformers/all-mpnet-base-v2",
-]
+ENCODERS = list(OmegaConf.load(_PRESETS / "encoder.yaml").encoder.models)
 SVM = {"name": "svm", "strengths": [3]}  # fixed, so that nothing here is tuned
 
 Studies = Mapping[str, Study]
@@ -41,7 +41,8 @@ Tables = Mapping[str, DecisionTable]
 
 def make_studies(corpus_path: Path, datasets: Sequence[Path], cache: Cache) -> Studies:
     corpus = Corpus(CorpusSettings(str(corpus_path)), cache)
-    space = build_space(corpus, SpaceSettings(words=50_000), patterns=patterns_needed(STRONG))
+    settings = SpaceSettings(**_STRONG_PRESET.space)
+    space = build_space(corpus, settings, patterns=patterns_needed(STRONG))
     composer, _ = fit_composer(space, {"name": "wadd"}, TrainingSettings(), cache)
     encoder = EncoderSettings(ENCODERS, half_precision=True)
     resources = Resources(space, composer, cache, encoder=encoder)
