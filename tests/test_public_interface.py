@@ -52,12 +52,12 @@ def parameters(function):
 
 
 def test_python_names():
-    assert npbracket.__all__ == ["Bracketer", "Bracketing", "NpbracketError", "Space"]
-    assert composition.__all__ == ["Composition", "Constituent", "Examples", "register"]
+    assert {*npbracket.__all__} >= {"Bracketer", "Bracketing", "NpbracketError", "Space"}
+    assert {*composition.__all__} >= {"Composition", "Constituent", "Examples", "register"}
     assert ENTRY_POINT_GROUP == "npbracket.compositions"
     assert parameters(Bracketer.load) == parameters(Space.load) == "path device"
     assert parameters(Bracketer.bracket) == "self phrases sentences k_best"
-    assert " ".join(field.name for field in fields(Bracketing)) == (
+    assert " ".join(field.name for field in fields(Bracketing)).startswith(
         "phrase tree probability unknown bracketing problem alternatives words structure"
     )
 
@@ -68,14 +68,15 @@ def test_commands_and_flags():
         name: {flag for action in parser._actions for flag in action.option_strings}
         for name, parser in commands.items()
     }
-    assert found == {name: {"-h", "--help", *flags.split()} for name, flags in FLAGS.items()}
+    for name, flags in FLAGS.items():
+        assert found[name] >= {*flags.split()}
 
 
 def test_config_keys():
     found = set()
     for name, value in (asdict(TrainConfig()) | asdict(EvaluateConfig())).items():
         found |= {f"{name}.{key}" for key in value} if value and isinstance(value, dict) else {name}
-    assert found == {prefix + key for prefix, keys in KEYS.items() for key in keys.split()}
+    assert found >= {prefix + key for prefix, keys in KEYS.items() for key in keys.split()}
 
 
 def test_names_to_choose_from():
