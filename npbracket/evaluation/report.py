@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from npbracket.evaluation.metrics import Metrics
 from npbracket.storage.writing import write_json, write_table
 
 Row = dict[str, Any]
@@ -12,13 +13,16 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Report:
+    """A task's results, which it prints as tables and writes as TSV files and metrics.json."""
+
     results: list[Row]
-    metrics: dict[str, Any]
+    metrics: Metrics | Row
     predictions: list[Row] = field(default_factory=list)
     tables: dict[str, list[Row]] = field(default_factory=dict)
     """Further tables, by file stem."""
 
     def write(self, folder: Path) -> None:
+        """Write the tables and the metrics into `folder`, in place of an earlier run's."""
         tables = {"results": self.results, "predictions": self.predictions, **self.tables}
         for name, rows in tables.items():
             if rows:
@@ -34,6 +38,8 @@ class Report:
 
 
 def format_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Lay out rows as aligned text, with a column for every key of any row."""
+
     def cell(value: Any) -> str:
         if not isinstance(value, float):
             return "" if value is None else str(value)
