@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from npbracket.datasets.source import Place, Source
 from npbracket.storage.reading import format_suffix
@@ -11,6 +11,8 @@ ROOT = -1
 _SUFFIXES = {".conllu", ".conll"}
 _FIRST_WORD_LINE = re.compile(r"1(\t[^\t]+){5}\t\d+(\t[^\t]+){3}")
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
+_RANGE = re.compile(r"(\d+)-(\d+)\s")
+_NO_SPACE = "SpaceAfter=No"
 _TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
 
 
@@ -21,6 +23,10 @@ class Token:
     head: int
     """A position from 0, or ROOT."""
     relation: str = ""
+    fine_tag: str = ""
+    """The treebank's own tag, such as POS for a possessive ending."""
+    is_spaced: bool = True
+    """Whether a space follows it in the text."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +56,20 @@ def read_dependency_trees(source: Source) -> Iterator[Sentence]:
                 placed.append((place, token))
         if placed:
             _check_heads(placed)
-            tokens = [token for _, token in placed]
+            tokens = _with_multiword_spacing([token for _, token in placed], block)
             text = next((found[1] for _, line in block if (found := _TEXT.match(line))), None)
             yield Sentence(tokens, text or " ".join(token.word for token in tokens))
+
+
+def _with_multiword_spacing(tokens: list[Token], block: list[tuple[Place, str]]) -> list[Token]:
+    """Join the parts of each multiword token, such as "dog's", whose own line has its spacing."""
+    for _, line in block:
+        if found := _RANGE.match(line):
+            first, last = int(found[1]) - 1, int(found[2]) - 1
+            for position in range(first, min(last + 1, len(tokens))):
+                is_spaced = position == last and _NO_SPACE not in line
+                tokens[position] = replace(tokens[position], is_spaced=is_spaced)
+    return tokens
 
 
 def _blocks(source: Source) -> Iterator[list[tuple[Place, str]]]:
@@ -76,13 +93,13 @@ def _conllu_token(line: str, position: int, place: Place) -> Token | None:
             f"CoNLL-U has 10 columns, and this line has {len(cells)}. Separate them with tabs, "
             "with _ for an empty one, and start a comment with #."
         )
-    number, word, _, tag, _, _, head, relation, _, _ = cells
+    number, word, _, tag, fine_tag, _, head, relation, _, notes = cells
     if number != str(position + 1):
         raise place.error(
             f"word {position + 1} is numbered {number!r}. Number each sentence from 1, with an "
             "empty line between sentences and none inside one."
         )
-    return Token(word, tag, _head_position(head, place), relation)
+    return Token(word, tag, _head_position(head, place), relation, fine_tag, _NO_SPACE not in notes)
 
 
 def _word_tag_head_token(line: str, position: int, place: Place) -> Token | None:
