@@ -28,6 +28,10 @@ _LEAST_GAIN = 0.998  # an epoch counts as progress if it brings the loss below t
 _DIVERGED_RATIO, _DIVERGED_MARGIN = 2, 0.01  # to the loss before training
 
 
+class DivergedError(NpbracketError):
+    """Training failed because of its settings, so a search can go on with other settings."""
+
+
 @dataclass
 class TrainingSettings:
     method: str = "auto"
@@ -95,8 +99,8 @@ def fit_minibatch(
     return curve
 
 
-def _diverged(before: float, after: float, rate: float) -> NpbracketError:
-    return NpbracketError(
+def _diverged(before: float, after: float, rate: float) -> DivergedError:
+    return DivergedError(
         f"Training diverged: the loss went from {before:.3g} to {after:.3g}. "
         f"Set training.learning_rate below {rate:g}."
     )

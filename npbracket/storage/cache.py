@@ -57,10 +57,10 @@ class Cache:
         """
         folder = self.root / "stages" / f"{name}-{key}"
         if _is_whole(folder):
-            return folder
+            return _reused(name, folder)
         with _locked(folder):
             if _is_whole(folder):
-                return folder
+                return _reused(name, folder)
             if (folder / _MANIFEST).exists():
                 log.warning("The cached %s is damaged; building it again.", name)
                 shutil.rmtree(folder)
@@ -91,6 +91,11 @@ class Cache:
         except Timeout:
             return False
         return True
+
+
+def _reused(name: str, folder: Path) -> Path:
+    log.info("Reusing the cached %s (%s).", name, folder.name)
+    return folder
 
 
 def _is_whole(folder: Path) -> bool:
