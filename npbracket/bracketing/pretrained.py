@@ -1,84 +1,52 @@
 """A Hugging Face encoder, read word by word."""
 
-import logging
 import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor
 
-from npbracket.errors import NpbracketError, needs_extra
-from npbracket.limits import MAX_ENCODER_LAYERS
-from npbracket.storage.cache import fingerprint
+from npbracket.pretrained import encoder_config as encoder_config
+from npbracket.pretrained import load_encoder, weights_fingerprint
 
 _CONTEXT_CHARACTERS = 120  # on each side of the phrase
 
 
-def _fetch(loader: str, source: str, **options: Any) -> Any:
-    """Through one of transformers' Auto classes, and without running code from the source."""
-    with needs_extra("encoder"):
-        import transformers
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    for client in ("httpx", "httpx2"):  # the hub's client, by version; it logs every request
-        logging.getLogger(client).setLevel(logging.WARNING)
-    source = str(Path(source).expanduser()) if source.startswith("~") else source
-    try:
-        return getattr(transformers, loader).from_pretrained(
-            source, trust_remote_code=False, **options
-        )
-    except (OSError, ValueError, SafetensorError) as error:
-        raise NpbracketError(
-            f"Cannot load the encoder {source}: {str(error).splitlines()[0]} "
-            "encoder.models takes Hugging Face names, or folders with safetensors weights."
-        ) from None
-
-
-def encoder_config(source: str) -> Any:
-    config = _fetch("AutoConfig", source)
-    if not 0 < getattr(config, "num_hidden_layers", 0) <= MAX_ENCODER_LAYERS:
-        raise NpbracketError(f"{source} is no encoder of 1 to {MAX_ENCODER_LAYERS} layers.")
-    return config
-
-
 class PretrainedEncoder:
+    """A frozen encoder that gives the attention between a phrase's words, and their states."""
+
     def __init__(
         self, source: str, device: torch.device, depth: float = 1, half_precision: bool = False
     ) -> None:
-        """Only the share `depth` of the layers is loaded."""
-        config = encoder_config(source)
-        config.num_hidden_layers = max(1, round(config.num_hidden_layers * depth))
-        model = _fetch(
-            "AutoModel", source, config=config, use_safetensors=True, attn_implementation="eager"
-        )
-        self._tokeniser = _fetch("AutoTokenizer", source)
-        self._tokeniser.pad_token = self._tokeniser.pad_token or self._tokeniser.eos_token
+        """Load the share `depth` of the layers of `source`, a model's name or its folder."""
+        self._tokeniser, model = load_encoder(source, depth, attn_implementation="eager")
         self.model = model.to(device, torch.bfloat16 if half_precision else torch.float32).eval()
         self.model.requires_grad_(False)
         self.device = device
 
     @cached_property
     def fingerprint(self) -> str:
-        # A checkpoint without a pooler gets a random one, which is never used.
-        used = (w for name, w in self.model.named_parameters() if not name.startswith("pooler"))
-        sums = [weights.flatten()[::97].double().cpu().numpy().sum() for weights in used]
-        return fingerprint(sums, str(self.model.dtype))
+        """A cache key that changes with the weights."""
+        return weights_fingerprint(self.model)
 
     def token_counts(
         self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
     ) -> list[int]:
+        """Count the tokens that each phrase takes with its context."""
         texts = [text for text, _ in map(_in_context, phrases, sentences)]
         return [len(ids) for ids in self._tokeniser(texts)["input_ids"]]
 
     def __call__(
         self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
     ) -> tuple[Tensor, Tensor]:
-        """Attention (phrases, from word, to word, heads) and states (phrases, words, width)."""
+        """Encode phrases of one length, each in its sentence if it has one.
+
+        The results are the attention, of shape (phrases, from word, to word, heads of all layers),
+        and the last layer's states, of shape (phrases, words, width).
+        """
         texts, spans = zip(*map(_in_context, phrases, sentences), strict=True)
         inputs = self._tokeniser(
             list(texts),
@@ -95,17 +63,17 @@ class PretrainedEncoder:
         attention = [
             means[:, None] @ layer.float() @ pieces.mT[:, None] for layer in outputs.attentions
         ]
-        return torch.cat(attention, 1).permute(
-            0, 2, 3, 1
-        ), means @ outputs.last_hidden_state.float()
+        states = means @ outputs.last_hidden_state.float()
+        return torch.cat(attention, 1).permute(0, 2, 3, 1), states
 
     def write(self, folder: Path) -> None:
+        """Save the layers in use and the tokeniser, so that `folder` can serve as a source."""
         self.model.save_pretrained(folder)
         self._tokeniser.save_pretrained(folder)
 
 
 def _in_context(words: Sequence[str], sentence: str | None) -> tuple[str, list[tuple[int, int]]]:
-    """The phrase in its sentence, or else in "the ... .", with each word's character span."""
+    """Put a phrase in its sentence, or else in "the ... .", and find each word's span there."""
     before, after = "the ", " ."
     pattern = r"\s+".join(map(re.escape, words))
     if sentence and (found := re.search(rf"(?<!\w){pattern}(?!\w)", sentence, re.IGNORECASE)):

@@ -99,7 +99,7 @@ def test_every_word_is_nearest_to_its_own_topic(corpus, reduction, weighting):
 
 def test_a_space_is_built_once_whatever_patterns_are_asked_for(corpus, monkeypatch):
     first = build_space(corpus, SETTINGS)
-    monkeypatch.delattr(building, "_fit_space")
+    monkeypatch.delattr(building, "reduce_counts")
     second = build_space(corpus, SETTINGS, patterns=["gapped"])
     assert (second.fingerprint, set(second.patterns)) == (first.fingerprint, {"adjacent", "gapped"})
 
