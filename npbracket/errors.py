@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class NpbracketError(Exception):
-    """Something the user can put right. The commands print it without a traceback."""
+    """A fault that the user can put right. The commands print it without a traceback."""
 
 
 class DamagedError(NpbracketError):
@@ -14,7 +14,7 @@ class DamagedError(NpbracketError):
 
 
 def line_error(path: Path | str, line: int, problem: str) -> NpbracketError:
-    """An error at a place in a file. `problem` should end with the remedy."""
+    """Make an error that names a file and a line. `problem` should end with the remedy."""
     return NpbracketError(f"{path}, line {line}: {problem}")
 
 
@@ -25,8 +25,10 @@ def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Around the import of an optional dependency."""
+    """Turn a failed import inside the block into advice to install the named extra."""
     try:
         yield
     except ImportError as error:
-        raise NpbracketError(f"{error}. Run: pip install 'npbracket[{extra}]'") from None
+        raise NpbracketError(
+            f"{error}. In npbracket's source folder, run: pip install '.[{extra}]'"
+        ) from None

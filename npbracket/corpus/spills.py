@@ -10,8 +10,13 @@ from npbracket.storage.writing import atomic_file
 
 def write_spill(path: Path, **columns: np.ndarray | pa.Array) -> None:
     batch = pa.record_batch(columns)
-    with atomic_file(path) as scratch, pa.ipc.new_stream(str(scratch), batch.schema) as file:
-        file.write(batch)
+    # Closing Arrow's writer leaves its file open, and Windows cannot rename an open file.
+    with (
+        atomic_file(path) as scratch,
+        scratch.open("wb") as file,
+        pa.ipc.new_stream(file, batch.schema) as writer,
+    ):
+        writer.write(batch)
 
 
 def read_spill(path: Path) -> pa.RecordBatch:
