@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from torch import nn
 
 from npbracket.errors import NpbracketError, needs_extra
 from npbracket.limits import MAX_ENCODER_LAYERS
@@ -63,9 +62,9 @@ def load_encoder(source: str, depth: float = 1, **options: Any) -> tuple[Any, An
     return tokeniser, model
 
 
-def weights_fingerprint(model: nn.Module) -> str:
-    """Make a cache key from a sample of each of the model's weight tensors."""
+def encoder_fingerprint(tokeniser: Any, model: Any) -> str:
+    """Make a cache key from the vocabulary, the configuration and a sample of every weight."""
     # A checkpoint without a pooler gets a random one, which is never used.
     used = (w for name, w in model.named_parameters() if not name.startswith("pooler"))
     sums = [weights.detach().flatten()[::97].double().cpu().numpy().sum() for weights in used]
-    return fingerprint(sums, str(model.dtype))
+    return fingerprint(sums, str(model.dtype), model.config.to_json_string(), tokeniser.get_vocab())

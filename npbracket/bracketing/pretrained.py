@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from npbracket.pretrained import encoder_config as encoder_config
-from npbracket.pretrained import load_encoder, weights_fingerprint
+from npbracket.pretrained import encoder_fingerprint, load_encoder
 
 _CONTEXT_CHARACTERS = 120  # on each side of the phrase
 
@@ -29,8 +29,8 @@ class PretrainedEncoder:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A cache key that changes with the weights."""
-        return weights_fingerprint(self.model)
+        """A cache key that changes with the weights, the configuration or the vocabulary."""
+        return encoder_fingerprint(self._tokeniser, self.model)
 
     def token_counts(
         self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]

@@ -71,6 +71,8 @@ class Cost(TypedDict, total=False):
     method: str
     parameters: int
     seconds: float
+    phrases: int
+    """How many observed phrases it learnt from."""
     memory_mb: float | None
     curves: Curves
 
@@ -110,7 +112,11 @@ class Metrics(Agreement, total=False):
     strength: float
 
     phrases: int
+    labels: int
+    """How many labelled phrases there were to learn from."""
     phrases_scored: int
+    phrases_learnt_from: int
+    """How many of the scored phrases a saved model had been trained on."""
     phrases_with_unknown_words: int
     refused: int
     """How many of the scored phrases got no answer. They count as wrong."""
@@ -121,10 +127,13 @@ class Metrics(Agreement, total=False):
     similarity: Agreement
     bird: Agreement
     plausibility: Agreement
+    compositionality: Agreement
 
     methods: Mapping[str, HeadScores]
     auc_last: float | None
     auc_first: float | None
+    composition_auc_last: float | None
+    composition_auc_first: float | None
     coordination: Mapping[str, Any]
 
     cost: Cost

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from npbracket.corpus.tagger import is_term, lemma_of
-from npbracket.pretrained import load_encoder, weights_fingerprint
+from npbracket.pretrained import encoder_fingerprint, load_encoder
 from npbracket.progress import progress
 from npbracket.space.settings import SpaceSettings
 from npbracket.storage.cache import Cache, fingerprint
@@ -39,8 +39,9 @@ def encoder_vectors(
         vectors = _mean_states(texts, tokeniser, model.to(device, torch.float32).eval(), device)
         save_file({"vectors": _narrowed(vectors, settings.dimensions)}, folder / "vectors")
 
-    encoder = weights_fingerprint(model), tokeniser.get_vocab()
-    key = fingerprint(encoder, texts, settings.dimensions, device.type)
+    key = fingerprint(
+        encoder_fingerprint(tokeniser, model), texts, settings.dimensions, device.type
+    )
     return load_file(cache.stage("encoded", key, build) / "vectors")["vectors"].to(device)
 
 

@@ -37,7 +37,7 @@ class SpaceSettings:
     kind: str = COUNTS
     window: int = 5
     negatives: int = 5
-    subsampling: float = 1e-4
+    subsampling: float = 1e-5
     epochs: int = 5
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
 
