@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from npbracket.corpus.cues import FINDERS, Text
+from npbracket.corpus.cues import FINDERS, SpacedTokens
 from npbracket.corpus.patterns import MAX_TERMS, pack_ids
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.spills import read_spill
@@ -31,7 +31,7 @@ def count_terms(shard_path: Path, is_tagged: bool, output: Path) -> None:
 
 
 def count_patterns(shard_path: Path, terms_path: Path, names: list[str], output: Path) -> None:
-    text = Text(Shard.load(shard_path), read_spill(terms_path)["term"])
+    text = SpacedTokens(Shard.load(shard_path), read_spill(terms_path)["term"])
     for name in names:
         keys = pack_ids(*FINDERS[name](text))
         spill_tally(output.with_suffix(f".{name}"), *np.unique(keys[keys >= 0], return_counts=True))

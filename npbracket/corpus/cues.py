@@ -13,15 +13,17 @@ import pyarrow.compute as pc
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.tagger import ADJECTIVE, NOUN, term_of
 from npbracket.corpus.vocabulary import UNKNOWN
+from npbracket.english import ARTICLES, CONJUNCTIONS, PREPOSITIONS
 
 Columns = tuple[np.ndarray, ...]
 
-PREPOSITIONS = ["of", "for", "in", "on", "from", "with", "at", "to", "by", "about"]
-ARTICLES = ["the", "a", "an", "its", "their", "his", "her", "our", "this", "these"]
 
+class SpacedTokens:
+    """A shard's tokens with a gap between sentences, so that no pattern runs across two.
 
-class Text:
-    """A shard's tokens with a gap after each sentence, so that no pattern crosses one."""
+    `tokens` holds each token's position among the shard's forms, and `terms` its position among
+    the vocabulary's terms. Both are negative in the gaps.
+    """
 
     def __init__(self, shard: Shard, terms: pa.Array) -> None:
         self.shard, self.known_terms = shard, terms
@@ -32,12 +34,14 @@ class Text:
         self.terms = self.per_token(self.term_ids(shard.terms), UNKNOWN)
 
     def term_ids(self, terms: pa.Array) -> np.ndarray:
-        """Hashes the shard's terms and not the vocabulary, which grows with the corpus."""
+        """Return the vocabulary's id for each of the terms, or UNKNOWN."""
+        # This hashes the shard's terms and not the vocabulary, which grows with the corpus.
         known = np.flatnonzero(pc.is_in(self.known_terms, terms))
         places = pc.index_in(terms, self.known_terms.take(known))
         return pa.array(known, pa.int32()).take(places).fill_null(UNKNOWN).to_numpy()
 
     def per_token(self, per_form: pa.Array | np.ndarray, in_gaps: int = False) -> np.ndarray:
+        """Given a value for each of the shard's forms, return one for each token and gap."""
         values = np.asarray(per_form)
         return np.append(values, values.dtype.type(in_gaps))[self.tokens]
 
@@ -57,21 +61,25 @@ class Text:
         return np.flatnonzero((self.terms[:-1] >= 0) & (self.terms[1:] >= 0))
 
     def pairs_where(self, holds: Callable[[np.ndarray], np.ndarray]) -> Columns:
+        """Return the adjacent pairs of known terms at whose first position `holds` is true."""
         starts = self.pair_starts[holds(self.pair_starts)]
         return self.terms[starts], self.terms[starts + 1]
 
     def linked_by(self, words: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
-        """The positions on either side of each of the words, passing over an article."""
+        """Return the positions on either side of each of the words, passing over an article."""
         links = np.flatnonzero(self.is_any_of(words))
         return links - 1, links + 1 + self.is_any_of(ARTICLES)[links + 1]
 
 
-def _adjacent(text: Text) -> Columns:
+Text = SpacedTokens  # its name in release 0.1
+
+
+def _adjacent(text: SpacedTokens) -> Columns:
     return text.terms[text.pair_starts], text.terms[text.pair_starts + 1]
 
 
-def _gapped(text: Text) -> Columns:
-    """crude ... sector"""
+def _gapped(text: SpacedTokens) -> Columns:
+    """Find the outer words of three in a row: (crude, sector) in "crude oil sector"."""
     starts = text.pair_starts
     starts = starts[
         text.is_nominal[starts] & text.is_nominal[starts + 1] & text.is_noun[starts + 2]
@@ -79,21 +87,21 @@ def _gapped(text: Text) -> Columns:
     return text.terms[starts], text.terms[starts + 2]
 
 
-def _whole(text: Text) -> Columns:
-    """of crude oil ."""
+def _whole(text: SpacedTokens) -> Columns:
+    """Find pairs that are a whole noun phrase, as in "of crude oil ."."""
     return text.pairs_where(
         lambda at: ~text.is_nominal[at - 1] & text.is_noun[at + 1] & ~text.is_noun[at + 2]
     )
 
 
-def _capitalised(text: Text) -> Columns:
-    """Crude Oil"""
+def _capitalised(text: SpacedTokens) -> Columns:
+    """Find pairs of capitalised words, as in "Crude Oil"."""
     is_capital = text.per_token(pc.match_substring_regex(text.shard.forms, r"^\p{Lu}"))
     return text.pairs_where(lambda at: is_capital[at] & is_capital[at + 1])
 
 
-def _hyphenated(text: Text) -> Columns:
-    """crude-oil"""
+def _hyphenated(text: SpacedTokens) -> Columns:
+    """Find pairs that are joined by a hyphen, as in "crude-oil"."""
     parts = pc.extract_regex(text.lower_forms, r"^(?P<first>\pL+)-(?P<second>\pL+)$")
     found = np.asarray(parts.is_valid())
     repeats = text.shard.form_counts[found]
@@ -103,14 +111,14 @@ def _hyphenated(text: Text) -> Columns:
     )
 
 
-def _coordinated(text: Text) -> Columns:
-    """oil and gas"""
-    before, after = text.linked_by(["and", "or"])
+def _coordinated(text: SpacedTokens) -> Columns:
+    """Find pairs that are joined by a conjunction, as in "oil and gas"."""
+    before, after = text.linked_by(CONJUNCTIONS)
     return text.terms[before], text.terms[after]
 
 
-def _paraphrased(text: Text) -> Columns:
-    """sector of (crude) oil"""
+def _paraphrased(text: SpacedTokens) -> Columns:
+    """Find nouns joined by a preposition: (oil, sector) in "sector of (crude) oil"."""
     heads, starts = text.linked_by(PREPOSITIONS)
     objects = starts + (text.is_nominal[starts] & text.is_noun[starts + 1])
     kept = text.is_noun[heads] & text.is_noun[objects]
@@ -118,7 +126,7 @@ def _paraphrased(text: Text) -> Columns:
 
 
 ADJACENT = "adjacent"
-FINDERS: dict[str, Callable[[Text], Columns]] = {
+FINDERS: dict[str, Callable[[SpacedTokens], Columns]] = {
     ADJACENT: _adjacent,
     "gapped": _gapped,
     "whole": _whole,

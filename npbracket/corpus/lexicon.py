@@ -8,37 +8,31 @@ from collections import defaultdict
 from importlib.metadata import distribution
 from pathlib import Path
 
+from npbracket import english
 from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NO_TERM, NOUN, VERB
 
 _FUNCTION_TAGS = {"CC", "CD", "DT", "EX", "IN", "MD", "PDT", "POS", "PRP", "PRP$", "RP", "TO"}
 _FUNCTION_TAGS |= {"WDT", "WP", "WP$", "WRB"}
-_FUNCTION_WORDS = """
-    be am is are was were been being have has had having do does did 's 're 've 'd 'll 'm n't not
-    such so as also then there here now very too more most less least much many few several only
-    just even still well however thus cannot ca wo per via etc etc. e.g. i.e.
-    including regarding according often
-"""
-# Brill's list gives these a function word's tag, but inside a noun phrase they carry content.
-_CONTENT_WORDS = {"mine": NOUN, "outside": ADJECTIVE, "inside": ADJECTIVE, "next": ADJECTIVE}
-_CONTENT_WORDS |= {"near": ADJECTIVE, "past": ADJECTIVE, "half": NOUN, "zero": NOUN}
 _LISTED_FORM = re.compile(r"[a-z']+(?:-[a-z]+)*")
 
 
 def compile_lexicon(path: Path) -> None:
+    """Write an xz-compressed line of `form<TAB>term` for every listed word."""
     tags, lemmas = _read_brill_tags(), _read_lemmas()
     terms = {
         form: term
         for form in tags.keys() | lemmas.keys()
         if (term := _choose_term(form, tags, lemmas)) is not None
     }
-    terms |= dict.fromkeys(_FUNCTION_WORDS.split(), NO_TERM)
-    terms |= {form: f"{form}-{tag}" for form, tag in _CONTENT_WORDS.items()}
+    terms |= dict.fromkeys(english.FUNCTION_WORDS.split(), NO_TERM)
+    terms |= {form: f"{form}-{NOUN}" for form in english.NOUNS_IN_PHRASES}
+    terms |= {form: f"{form}-{ADJECTIVE}" for form in english.ADJECTIVES_IN_PHRASES}
     text = "".join(f"{form}\t{term}\n" for form, term in sorted(terms.items()))
     path.write_bytes(lzma.compress(text.encode()))
 
 
 def _choose_term(form: str, tags: dict[str, str], lemmas: dict[str, dict[str, str]]) -> str | None:
-    """The reading that the form would have inside a noun phrase; None leaves it to the rules."""
+    """Return the term that a form has inside a noun phrase, or None to let the tagger guess."""
     tag, readings = tags.get(form, ""), lemmas.get(form, {})
     if tag in _FUNCTION_TAGS:
         return NO_TERM

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from npbracket.corpus import raw_text, tagged_text
+from npbracket.corpus.tagger import lexicon_fingerprint
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.progress import progress
 from npbracket.storage.cache import Cache, file_fingerprint, fingerprint
@@ -63,7 +64,8 @@ def find_parts(settings: CorpusSettings) -> list[Part]:
     for name, files in groupby(progress(formats, "Checking files"), formats.__getitem__):
         for group in _group_small(list(files)):
             contents = [file_fingerprint(file) for file in group]
-            key = fingerprint(contents, name, settings.encoding, settings.shard_characters)
+            reading = settings.encoding, settings.shard_characters, lexicon_fingerprint()
+            key = fingerprint(contents, name, *reading)
             parts.append(Part(group, name, settings, key))
     return parts
 

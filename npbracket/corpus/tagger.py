@@ -3,34 +3,42 @@
 Each form has one term wherever it stands, so corpus words and typed words always meet.
 """
 
+import hashlib
 import lzma
 import re
 import unicodedata
 from functools import cache, lru_cache
 
-from npbracket import assets
+from npbracket import assets, english
 
 NOUN, ADJECTIVE, VERB, ADVERB = "n", "j", "v", "r"
 NO_TERM = ""  # function words, numbers and punctuation
 
 _TAGGED = re.compile(r".-[njvr]$")
 _WORD = re.compile(r"[^\W\d_]")
-_NUMBER = re.compile(r"[\d.,:/-]+(?:st|nd|rd|th|s)?")
+_NUMBER = re.compile(rf"[\d.,:/-]+(?:{english.ORDINAL_AND_DECADE_ENDINGS})?")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_MARKS = str.maketrans("’‘‐‑", "''--", "\u00ad\u200b")
-_ADJECTIVE_ENDINGS = ("al", "ic", "ous", "ive", "ed", "ble", "ful", "less", "ary", "ory", "lar")
-_PLURAL_ENDINGS = (("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("xes", "x"), ("s", ""))
-_SINGULAR_ENDINGS = ("ss", "us", "is", "ics")
+
+
+@cache
+def _packed_lexicon() -> bytes:
+    return assets.LEXICON.read_bytes()
 
 
 @cache
 def _lexicon() -> dict[str, str]:
-    lines = lzma.decompress(assets.LEXICON.read_bytes()).decode().splitlines()
+    lines = lzma.decompress(_packed_lexicon()).decode().splitlines()
     return dict(line.split("\t") for line in lines)
 
 
+def lexicon_fingerprint() -> str:
+    """Return a cache key for the lexicon that this process tags with."""
+    return hashlib.sha256(_packed_lexicon()).hexdigest()
+
+
 def plain_form(word: str) -> str:
-    """Lower case, without accents or typographic marks."""
+    """Return the word in lower case, without accents or typographic marks."""
     if word.isascii():
         return word.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.translate(_PLAIN_MARKS)))
@@ -39,6 +47,7 @@ def plain_form(word: str) -> str:
 
 @lru_cache(maxsize=1 << 18)
 def term_of(word: str) -> str:
+    """Return a word's term, such as `phone-n` for "Phones", or NO_TERM if it has no content."""
     form = plain_form(word)
     listed = _lexicon().get(form)
     return _guess_term(form) if listed is None else listed
@@ -50,12 +59,12 @@ def _guess_term(form: str) -> str:
     start, hyphen, last = form.rpartition("-")
     if hyphen and (last_term := term_of(last)).endswith(f"-{NOUN}"):
         return f"{start}-{last_term}"
-    if hyphen or form.endswith(_ADJECTIVE_ENDINGS):
+    if hyphen or form.endswith(english.ADJECTIVE_ENDINGS):
         return f"{form}-{ADJECTIVE}"
-    if form.endswith("ly"):
+    if form.endswith(english.ADVERB_ENDING):
         return f"{form}-{ADVERB}"
-    if len(form) > 3 and not form.endswith(_SINGULAR_ENDINGS):
-        for plural, singular in _PLURAL_ENDINGS:
+    if len(form) > 3 and not form.endswith(english.SINGULAR_ENDINGS):
+        for plural, singular in english.PLURAL_ENDINGS:
             if form.endswith(plural):
                 return f"{form.removesuffix(plural)}{singular}-{NOUN}"
     return f"{form}-{NOUN}"

@@ -3,7 +3,7 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 
-from npbracket.corpus.cues import FINDERS, Text
+from npbracket.corpus.cues import FINDERS, SpacedTokens
 from npbracket.corpus.tagger import lemma_of
 
 # Each text has a line or two that must count, and then near misses.
@@ -24,7 +24,7 @@ CASES = {
 def found_by(name, corpus):
     terms = corpus.vocabulary.terms
     (shard,) = corpus.shards()
-    rows = zip(*FINDERS[name](Text(shard, pa.array(terms, pa.string()))), strict=True)
+    rows = zip(*FINDERS[name](SpacedTokens(shard, pa.array(terms, pa.string()))), strict=True)
     return Counter(" ".join(lemma_of(terms[i]) for i in row) for row in rows if min(row) >= 0)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from npbracket.corpus import cooccurrence, counting, raw_text
+from npbracket.corpus import cooccurrence, counting, raw_text, tagger
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
 
@@ -159,3 +159,12 @@ def test_impossible_workers_are_refused(settings):
 
 def test_a_small_budget_gets_one_process():
     assert Workers(memory_mb=800).count == 1
+
+
+def test_another_lexicon_reuses_no_shard_or_count(open_corpus, text_file, watch, monkeypatch):
+    first = open_corpus(text_file, cache="cache")
+    assert first.vocabulary.terms
+    encoded = watch(raw_text, "encode_block")
+    monkeypatch.setattr(tagger, "_packed_lexicon", lambda: b"another")
+    second = open_corpus(text_file, cache="cache")
+    assert (second.key != first.key, len(list(second.shards())), len(encoded)) == (True, 1, 1)

@@ -1,0 +1,32 @@
+"""The word lists and spelling rules of English. The lexicon is `assets.LEXICON`."""
+
+ARTICLES = ["the", "a", "an", "its", "their", "his", "her", "our", "this", "these"]
+DETERMINERS = {"a", "an", "the", "this", "that", "these", "those", "each", "every", "some", "any"}
+DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "another"}
+PREPOSITIONS = ["of", "for", "in", "on", "from", "with", "at", "to", "by", "about"]
+CONJUNCTIONS = ("and", "or")
+
+# Tokenising: each list holds the alternatives of a regular expression.
+ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Sen|Rep|Gov|Inc|Corp|Co|Ltd|Fig|vs|al|cf|ca"
+# These can end a sentence. Only the case of the next word shows whether they do.
+FINAL_ABBREVIATIONS = "etc|approx|pp|vol|dept|jan|feb|aug|sept|oct|nov|dec"
+CLITICS = "s|re|ve|d|ll|m"
+NEGATION = "n['’]t"
+
+# Guessing the term of a word that the lexicon lacks.
+ADJECTIVE_ENDINGS = ("al", "ic", "ous", "ive", "ed", "ble", "ful", "less", "ary", "ory", "lar")
+ADVERB_ENDING = "ly"
+PLURAL_ENDINGS = (("ies", "y"), ("sses", "ss"), ("shes", "sh"), ("xes", "x"), ("s", ""))
+SINGULAR_ENDINGS = ("ss", "us", "is", "ics")
+ORDINAL_AND_DECADE_ENDINGS = "st|nd|rd|th|s"
+
+# Compiling the lexicon: where it departs from Brill's word list.
+FUNCTION_WORDS = """
+    be am is are was were been being have has had having do does did 's 're 've 'd 'll 'm n't not
+    such so as also then there here now very too more most less least much many few several only
+    just even still well however thus cannot ca wo per via etc etc. e.g. i.e.
+    including regarding according often
+"""
+# Brill gives these a function word's tag, but inside a noun phrase they carry content.
+NOUNS_IN_PHRASES = ("mine", "half", "zero")
+ADJECTIVES_IN_PHRASES = ("outside", "inside", "next", "near", "past")
