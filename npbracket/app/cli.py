@@ -20,13 +20,19 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     bracket = commands.add_parser("bracket", help="bracket noun phrases")
-    _add_input(
-        bracket, "PHRASE", "one phrase a line, or a .csv, .tsv or .jsonl with a phrase column"
+    _add_input(bracket, "PHRASE", "one phrase a line, or a table: CSV, TSV, JSONL, Excel, Parquet")
+    bracket.add_argument(
+        "--keep-columns", action="store_true", help="write each input row, with its answer added"
     )
     bracket.add_argument(
         "--model", metavar="DIR", help="a trained model (default: the bundled one)"
     )
-    bracket.add_argument("--format", choices=["text", "tsv", "jsonl"], default="text")
+    bracket.add_argument(
+        "--format",
+        choices=["text", "tsv", "csv", "jsonl"],
+        default="text",
+        help="default: text, or tsv with --keep-columns",
+    )
     bracket.add_argument("--k-best", type=int, default=1, metavar="K", help="show the K best trees")
     bracket.add_argument("--explain", action="store_true", help="show the evidence on three words")
     bracket.add_argument(
@@ -37,10 +43,15 @@ def make_parser() -> argparse.ArgumentParser:
         help="registers a composition model",
     )
 
-    heads = commands.add_parser("heads", help="find the head of a pair, or the tree of a sentence")
-    _add_input(heads, "WORDS", "one pair or sentence a line")
-    heads.add_argument("--model", metavar="DIR", required=True, help="from experiment=olney2007")
-    heads.add_argument("--format", choices=["text", "conllu"], default="text")
+    heads = commands.add_parser("heads", help="find the head of a phrase, or a sentence's tree")
+    _add_input(heads, "WORDS", "one phrase or sentence a line, or a table")
+    heads.add_argument(
+        "--model", metavar="DIR", help="a head finder or bracketer (default: the bundled ones)"
+    )
+    heads.add_argument("--format", choices=["text", "conllu", "jsonl"], default="text")
+    heads.add_argument(
+        "--explain", action="store_true", help="say if a two-word noun is a kind of either word"
+    )
     heads.add_argument("--non-projective", action="store_true", help="let arcs cross")
 
     export = commands.add_parser("export", help="write a space's vectors for other tools")
@@ -63,6 +74,10 @@ def _add_input(parser: argparse.ArgumentParser, item: str, layout: str) -> None:
         "texts", nargs="*", metavar=item, help="in quotes (default: standard input)"
     )
     parser.add_argument("--input", type=Path, metavar="FILE", help=layout)
+    parser.add_argument(
+        "--column", metavar="NAME", help="the column to read; its number if there is no header"
+    )
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet, if a workbook has several")
     parser.add_argument("--encoding", default=UTF8, help="of the input (default: UTF-8)")
     parser.add_argument("--device", default="cpu", help="cpu (the default), auto, cuda or cuda:N")
 

@@ -11,11 +11,13 @@ Nested: TypeAlias = "str | list[Nested]"
 _TOKEN = re.compile(r"[()]|[^\s()]+")
 
 
-def parse_brackets(lines: Iterable[tuple[Place, str]]) -> Iterator[tuple[Place, Nested]]:
-    """Each outermost group or loose word, with the place where it starts."""
+def parse_brackets(
+    lines: Iterable[tuple[Place, str]], tokens: re.Pattern[str] = _TOKEN
+) -> Iterator[tuple[Place, Nested]]:
+    """Yield each outermost group or loose word, with the place where it starts."""
     open_groups: list[list[Nested]] = []
     for place, line in lines:
-        for token in _TOKEN.findall(line):
+        for token in tokens.findall(line):
             if not open_groups:
                 start = place
             if token == "(":

@@ -1,4 +1,4 @@
-"""The text files that a dataset path names."""
+"""The files that a dataset path names."""
 
 import re
 from collections.abc import Iterator
@@ -8,17 +8,23 @@ from pathlib import Path
 from npbracket.errors import NpbracketError, line_error
 from npbracket.storage.reading import format_suffix, list_files, read_lines
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".parquet")
 _DATA_SUFFIXES = (
-    *(".tsv", ".csv", ".txt", ".jsonl", ".ndjson"),
-    *(".conllu", ".conll", ".dp", ".tree", ".trees", ".mrg", ".ptb", ".parse"),
+    *(".tsv", ".csv", ".txt", ".jsonl", ".ndjson", *WORKBOOK_SUFFIXES),
+    *(".conllu", ".conllup", ".conll", ".dp", ".tree", ".trees", ".mrg", ".ptb", ".parse"),
 )
-_NOTES = re.compile(r"readme|licen[cs]e|copying|changelog", re.IGNORECASE)
+_NOTES = re.compile(r"readme|licen[cs]e|copying|changelog|~\$", re.IGNORECASE)  # ~$ is a lock file
 
 
 @dataclass(frozen=True)
 class Place:
+    """A line of a file, for messages."""
+
     path: Path
     line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}"
 
     def error(self, problem: str) -> NpbracketError:
         return line_error(self.path, self.line, problem)
@@ -26,6 +32,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Source:
+    """A file and its lines. A workbook has no lines: `read_table` opens it by its path."""
+
     path: Path
     lines: list[str]
 
@@ -34,7 +42,7 @@ class Source:
 
 
 def read_sources(path: Path, encoding: str) -> Iterator[Source]:
-    """The file itself, whatever its name, or the data files under a folder."""
+    """Read the file itself, whatever its name, or each data file under a folder."""
     files = list_files(path)
     if path.is_dir():
         files = [
@@ -45,5 +53,6 @@ def read_sources(path: Path, encoding: str) -> Iterator[Source]:
             f"{path} holds no data files. Name a file, or a folder of {' '.join(_DATA_SUFFIXES)}."
         )
     for file in files:
+        lines = () if format_suffix(file) in WORKBOOK_SUFFIXES else read_lines(file, encoding)
         # Files joined end to end keep their byte-order marks.
-        yield Source(file, [line.lstrip("\ufeff") for _, line in read_lines(file, encoding)])
+        yield Source(file, [line.lstrip("\ufeff") for _, line in lines])

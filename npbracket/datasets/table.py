@@ -1,223 +1,252 @@
-"""Tables as people save them: delimited text with or without a header, or JSON lines."""
+"""Tables as people save them: delimited text, JSON lines, Excel workbooks and Parquet."""
 
-import csv
 import json
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
-from npbracket.datasets.source import Place, Source
-from npbracket.storage.writing import without_formula_guard
+from npbracket.datasets.columns import (
+    Column,
+    Positions,
+    Schema,
+    fitting_positions,
+    mostly,
+    named_positions,
+    plain_name,
+    refuse_vague_names,
+    rival_positions,
+)
+from npbracket.datasets.records import (
+    SEPARATORS,
+    Record,
+    clean,
+    header_cells,
+    look_ahead,
+    split_rows,
+)
+from npbracket.datasets.source import WORKBOOK_SUFFIXES, Place, Source
+from npbracket.datasets.workbooks import workbook_rows
+from npbracket.storage.reading import format_suffix
 
-_SEPARATORS = "\t;,| "
-_SAMPLE_LINES = 100
-_COMMENT = re.compile(r"(#+|//)(\s|$)")  # a hashtag is a word
-_JSON_START = re.compile(r"""\s*\[?\s*\{\s*(["']|$)|\s*\[\s*$""")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_ODD_SPACE = re.compile(r"[^\S\t ]")
+__all__ = ["Column", "Row", "Schema", "plain_name", "read_table"]
 
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    names: Sequence[str]
-    """What a header may call it, best first, without case, spaces or punctuation."""
-    pattern: str | None = None
-    """What its values look like, to find it without a header."""
-
-    def fits(self, cell: str) -> bool:
-        return bool(self.pattern and re.fullmatch(self.pattern, cell))
-
-
-@dataclass(frozen=True)
-class Schema:
-    layouts: Sequence[Sequence[Column]]
-    """Each set of columns that is enough to read a row."""
-    optional: Sequence[Column]
-    advice: str
-    """Which header to write, for a file whose columns cannot be told."""
+_JSON_START = re.compile(r"""\s*\[?\s*\{\s*(["']|$)|\s*\[\s*("|$)""")
+_ERROR_CELL = re.compile(
+    r"(?<!\S)(#(N/A|NAME\?|(DIV/0|REF|VALUE|NULL|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d)(?!\S)|^N/A$",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"(:?-{3,}:?)?")  # under the header of a Markdown table
 
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a table. `row[column]` is its cell there, which is empty if it has none."""
+
     place: Place
     cells: dict[Column, str]
+    values: dict[str, Any] = field(default_factory=dict)
+    """Every cell as it was written, under its heading."""
+    is_filler: bool = False
+    """The row is empty, or repeats the header as joined files do."""
+    is_latest: bool = False
 
     def __getitem__(self, column: Column) -> str:
         return self.cells.get(column, "")
 
 
-_Positions = dict[Column, int]
-_Lines = Sequence[tuple[Place, str]]
+@dataclass(frozen=True)
+class Layout:
+    """How to read a table's rows, the first of which is the record at `start`."""
+
+    separator: str
+    positions: Positions
+    header: list[str] | None
+    width: int
+    start: int
+
+    @property
+    def headings(self) -> list[str]:
+        """A distinct name for each column."""
+        names: list[str] = []
+        for n, name in enumerate(self.header or [""] * self.width, 1):
+            names.append(f"{name or 'column'}{n}" if not name or name in names else name)
+        return names
 
 
 def read_table(source: Source, schema: Schema) -> Iterator[Row]:
-    """The rows that are not empty, with their cells trimmed and evenly spaced."""
-    lines = [(place, _ODD_SPACE.sub(" ", line).strip(" ")) for place, line in source.numbered()]
-    sample = [(place, line) for place, line in lines if line.strip(_SEPARATORS)][:_SAMPLE_LINES]
-    if not sample:
-        return iter(())
-    uncommented = [(place, line) for place, line in sample if not _COMMENT.match(line)] or sample
-    body = lines[uncommented[0][0].line - 1 :]
-    if _JSON_START.match(body[0][1]):
-        return _json_rows(body, schema)
-    for index, (place, line) in enumerate(sample):
-        for separator in _SEPARATORS:
-            header = _split(line, separator)
-            below = (_split(text, separator) for _, text in sample[index + 1 :])
-            if positions := _header_positions(header, below, separator, schema, place):
-                _refuse_rows_above_header(sample[:index], separator, positions)
-                return _delimited_rows(lines[place.line - 1 :], separator, positions, header)
-    separator, positions = _unnamed_layout(uncommented, schema)
-    return _delimited_rows(body, separator, positions, header=None)
+    """Yield the rows that are not empty, with their cells trimmed and evenly spaced."""
+    if format_suffix(source.path) in WORKBOOK_SUFFIXES:
+        opening, rest = look_ahead(workbook_rows(source.path, schema.sheet))
+    else:
+        opening, rest = look_ahead(Record(*line) for line in source.numbered())
+    if all(record.is_blank for record in opening):
+        return
+    if is_json(opening):
+        rows = json_rows(chain(opening, rest), schema)
+    else:
+        layout = find_header(opening, schema) or _layout_by_values(opening, schema)
+        rows = table_rows(chain(opening[layout.start :], rest), layout, schema)
+    for row in rows:
+        for column, cell in row.cells.items():
+            if column not in schema.optional and (error := spreadsheet_error(cell)):
+                raise row.place.error(f"{error} is a spreadsheet's error. Fill in the cell.")
+        if not row.is_filler:
+            yield row
 
 
-def plain_name(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
+def spreadsheet_error(cell: str) -> str | None:
+    """Return the `#N/A`, `#REF!` or the like that a cell holds in place of a value."""
+    return found[0] if (found := _ERROR_CELL.search(cell)) else None
 
 
-def _clean(cell: str) -> str:
-    cell = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
-    return without_formula_guard(cell)
+def filled_records(opening: Sequence[Record]) -> list[Record]:
+    """Return the records that are neither blank nor, unless all are, comments."""
+    filled = [record for record in opening if not record.is_blank]
+    return [record for record in filled if not record.is_comment] or filled
 
 
-def _split(line: str, separator: str) -> list[str]:
-    """A trial split, for which a wrong separator is no error."""
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return []
-    return [_clean(cell) for cell in cells]
+def find_header(
+    opening: Sequence[Record], schema: Schema, separators: Callable[[Record], str] | None = None
+) -> Layout | None:
+    """Find the first record that names the columns. What stands above it is a title."""
+    for index, record in enumerate(opening):
+        allowed = separators(record) if separators else SEPARATORS
+        # A line without the separator is a header of one column, which is the last resort.
+        for separator in sorted(allowed, key=lambda s: len(record.cells(s)) == 1):
+            header, height = header_cells(opening[index:], separator)
+            positions = named_positions(header, schema, record.place)
+            if len(positions) - len(schema.numbered) < (2 if separator == " " else 1):
+                continue
+            # A word of a phrase can be a column's name: "family,tree,maker,left".
+            wide = [layout for layout in schema.layouts if len({c.pattern for c in layout}) > 1]
+            if not schema.chosen and any(fitting_positions([header], w, schema) for w in wide):
+                continue
+            layout = Layout(separator, positions, header, len(header), index + height)
+            _refuse_rows_above(opening[:index], layout, schema)
+            below = [r.cells(separator) for r in filled_records(opening[layout.start :])]
+            refuse_vague_names(header, below, positions, schema, record.place)
+            return layout
+    return None
 
 
-def _header_positions(
-    cells: list[str], below: Iterable[list[str]], separator: str, schema: Schema, place: Place
-) -> _Positions:
-    # A word of a phrase can be a column's name: "family,tree,maker,left", "long,term,debt".
-    # Such a line is a header only if the rows below it hold what it names: "id,phrase,note".
-    values = [[cell] for cell in cells]
-    if any(_fitting_positions(values, layout, ()) for layout in schema.layouts if len(layout) > 1):
-        named = _named_positions(dict.fromkeys(cells), schema, place)
-        rows = [_pick(row, named) for row in below] if named else []
-        if not rows or not all(_mostly(c.fits(row[c]) for row in rows) for c in named if c.pattern):
-            return {}
-    positions = _named_positions(cells, schema, place)
-    return {} if separator == " " and len(positions) < 2 else positions
+def _refuse_rows_above(title: Sequence[Record], layout: Layout, schema: Schema) -> None:
+    patterned = {column: n for column, n in layout.positions.items() if column.pattern}
+    is_set_apart = bool(title) and title[-1].is_blank
+    for record in (record for record in title if not record.is_comment):
+        cells = record.cells(layout.separator)
+        if len(patterned) > 1:
+            is_row = all(column.fits(cell) for column, cell in _pick(cells, patterned).items())
+        elif layout.width > 1:
+            is_row = sum(map(bool, cells)) >= layout.width and not is_set_apart
+        else:
+            is_row = any(column.fits(cells[0]) for column in patterned) and not is_set_apart
+        if is_row:
+            problem = f"this row is above the header, if line {layout.start} is the header"
+            raise schema.doubt(record.place, f"{problem}. Move the header to the top", cells)
 
 
-def _named_positions(header: Iterable[str], schema: Schema, place: Place) -> _Positions:
-    """Where each column is, or nothing if these names make up no layout."""
-    names = [plain_name(name) for name in header]
-    positions = {
-        column: names.index(name)
-        for layout in (*schema.layouts, schema.optional)
-        for column in layout
-        if (name := next((name for name in column.names if name in names), None))
-    }
-    if not any(positions.keys() >= set(layout) for layout in schema.layouts):
-        return {}
-    for index in positions.values():
-        if names.count(names[index]) > 1:
-            raise place.error(f"two columns are named {names[index]!r}. Rename one.")
-    return positions
-
-
-def _refuse_rows_above_header(lines: _Lines, separator: str, positions: _Positions) -> None:
-    for place, line in lines:
-        cells = _pick(_split(line, separator), positions)
-        fitting = [column.fits(cell) for column, cell in cells.items() if column.pattern]
-        if len(fitting) > 1 and all(fitting):
-            raise place.error("this row is above the header. Move the header to the top.")
-
-
-def _unnamed_layout(sample: _Lines, schema: Schema) -> tuple[str, _Positions]:
-    """Tell the separator and the columns from the values."""
-    splits = {sep: [_split(line, sep) for _, line in sample] for sep in _SEPARATORS}
-    used = [sep for sep, rows in splits.items() if _mostly(len(row) > 1 for row in rows)]
+def _layout_by_values(opening: Sequence[Record], schema: Schema) -> Layout:
+    """Read a table without a header, if its values leave only one way to read it."""
+    sample = filled_records(opening)
+    splits = {separator: [r.cells(separator) for r in sample] for separator in SEPARATORS}
+    used = [s for s, rows in splits.items() if s != " " and mostly(len(row) > 1 for row in rows)]
     # Spaces are also inside cells, and a table of one column has no separator at all.
-    for separator in [sep for sep in used if sep != " "] or [" ", "\t"]:
-        values = list(zip_longest(*splits[separator], fillvalue=""))
-        for layout in schema.layouts:
-            positions = _fitting_positions(values, layout, schema.optional)
-            # Columns that all look alike, with spaces between, are the words of one cell.
-            if positions and (separator != " " or len({c.pattern for c in layout}) > 1):
-                return separator, positions
-    raise sample[0][0].error(f"cannot tell the columns of this file. {schema.advice}")
-
-
-def _mostly(answers: Iterable[bool]) -> bool:
-    # A few bad rows should get their own errors, not hide the layout.
-    counted = list(answers)
-    return 2 * sum(counted) >= len(counted)
-
-
-def _fitting_positions(
-    values: Sequence[Sequence[str]], layout: Sequence[Column], optional: Sequence[Column]
-) -> _Positions:
-    """Where each column is, or nothing if a needed one is missing or has a rival."""
-    positions: _Positions = {}
-    # Layouts end with their most distinctive column, which must be claimed first.
-    for column in (*optional, *reversed(layout)):
-        if column in positions:
+    for separator in (used or [" ", "\t"]) if len(schema.numbered) == len(schema.chosen) else []:
+        rows = splits[separator]
+        layouts = [layout for layout in schema.layouts if separator != " " or len(layout) > 1]
+        found = [p for layout in layouts if (p := fitting_positions(rows, layout, schema))]
+        if not found or any(set(p.values()) - set(found[0].values()) for p in found):
             continue
-        alike = [other for other in layout if other.pattern == column.pattern] or [column]
-        fitting = [
-            index
-            for index, cells in enumerate(values)
-            if index not in positions.values() and _mostly(map(column.fits, cells))
-        ]
-        if len(fitting) > len(alike):
-            fitting = [index for index in fitting if all(map(column.fits, values[index]))]
-        if len(fitting) == len(alike):
-            positions.update(zip(alike, fitting, strict=True))
-        elif column in layout:
-            return {}
-    return positions
+        # A first row that is unlike the rest is a header of unknown names, or a title.
+        if all(c.fits(cell) for c, cell in _pick(rows[0], found[0]).items() if c.pattern):
+            return Layout(separator, found[0], None, len(rows[0]), opening.index(sample[0]))
+    raise unknown_columns(sample, (used or [" "])[0], schema)
 
 
-def _pick(cells: Sequence[str], positions: _Positions) -> dict[Column, str]:
-    return {column: cells[i] if i < len(cells) else "" for column, i in positions.items()}
+def unknown_columns(sample: Sequence[Record], separator: str, schema: Schema) -> Exception:
+    """Make the error for a table in which the wanted columns were not found."""
+    usual = max(sum(map(bool, record.cells(separator))) for record in sample) / 2
+    first = next(r for r in sample if sum(map(bool, r.cells(separator))) > usual or not usual)
+    if separator == " " and "(" in str(sample[-1].content):
+        first, separator = sample[0], "\t"
+    return _missing_columns(first.place, first.cells(separator), schema)
 
 
-def _delimited_rows(
-    lines: _Lines, separator: str, positions: _Positions, header: list[str] | None
+def _missing_columns(place: Place, cells: Sequence[str], schema: Schema) -> Exception:
+    known = {*map(plain_name, cells), *map(str, range(1, len(cells) + 1))}
+    missing = [name for name in schema.chosen.values() if plain_name(name) not in known]
+    problem = f"no column {missing[0]!r}" if missing else "cannot tell the columns of this file"
+    return schema.doubt(place, problem, cells)
+
+
+def table_rows(
+    records: Iterator[Record], layout: Layout, schema: Schema, allow_stray_quotes: bool = False
 ) -> Iterator[Row]:
-    texts = (f"{line}\n" for _, line in lines)
-    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    width = len(header) if header else None
-    while reader.line_num < len(lines):
-        place = lines[reader.line_num][0]
-        try:
-            cells = [_clean(cell) for cell in next(reader)]
-        except csv.Error as error:
-            raise place.error(f"cannot read this row ({error}). Check its quotes.") from None
-        if not any(cells) or cells == header:  # joined files repeat their header
-            continue
-        width = width or len(cells)
+    """Yield one row for each row of the table, empty ones included."""
+    header, width, headings = layout.header, layout.width, layout.headings
+    rivals = rival_positions(header or [], layout.positions, schema)
+    needed = [n for column, n in layout.positions.items() if column not in schema.optional]
+    for record in split_rows(records, layout.separator, width, needed, allow_stray_quotes):
+        cells = record.cells(layout.separator)
         if any(cells[width:]):
-            raise place.error(
-                f"this row has {len(cells)} cells, and the table has {width}. "
-                f"Put quotes around any cell that holds {separator!r}."
+            raise record.place.error(
+                f"this row has {len(cells)} cells, and the table has {width}. Name every "
+                f"column, and put quotes around any cell that holds {layout.separator!r}."
             )
-        yield Row(place, _pick(cells, positions))
+        is_filler = all(map(_RULE.fullmatch, cells)) or (cells == header and width > 1)
+        _refuse_disagreement(record.place, header or [], cells, layout.positions, rivals, schema)
+        values = dict(zip(headings, chain(record.content, [""] * width), strict=False))
+        picked = {} if is_filler else _pick(cells, layout.positions)
+        yield Row(record.place, picked, values, is_filler, record.is_latest)
 
 
-def _json_rows(lines: _Lines, schema: Schema) -> Iterator[Row]:
-    for place, line in lines:
-        if not line.strip():
+def is_json(opening: Sequence[Record]) -> bool:
+    first = next(iter(filled_records(opening)), None)
+    return bool(first and isinstance(first.content, str) and _JSON_START.match(first.content))
+
+
+def json_rows(records: Iterator[Record], schema: Schema) -> Iterator[Row]:
+    """Yield a row for each line, whose keys are its own header."""
+    known: dict[tuple[str, ...], tuple[Positions, list[tuple[Column, int]]]] = {}
+    for record in records:
+        place = record.place
+        if record.is_blank or record.is_comment:
+            yield Row(place, {}, {}, True, record.is_latest)
             continue
         try:
-            record = json.loads(line)
-            cells = [_json_cell(value) for value in record.values()]
-        except (ValueError, AttributeError, RecursionError):
+            values = json.loads(str(record.content))
+            keys, cells = tuple(values), [clean(value) for value in values.values()]
+        except (ValueError, TypeError, AttributeError, RecursionError):
             raise place.error("this is not a JSON object. Write one whole object a line.") from None
-        if not (positions := _named_positions(record, schema, place)):
-            raise place.error(f"the keys {list(record)} are not enough. {schema.advice}")
-        yield Row(place, _pick(cells, positions))
+        if keys not in known:
+            positions = named_positions(keys, schema, place)
+            if not positions or max(positions.values()) >= len(keys):
+                raise schema.doubt(place, "these keys do not name the columns to read", keys)
+            refuse_vague_names(keys, [cells], positions, schema, place)
+            known[keys] = positions, rival_positions(keys, positions, schema)
+        _refuse_disagreement(place, keys, cells, *known[keys], schema)
+        yield Row(place, _pick(cells, known[keys][0]), values, False, record.is_latest)
 
 
-def _json_cell(value: object) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = " ".join(value)
-    return "" if value is None else _clean(str(value))
+def _refuse_disagreement(
+    place: Place,
+    header: Sequence[str],
+    cells: Sequence[str],
+    positions: Positions,
+    rivals: Sequence[tuple[Column, int]],
+    schema: Schema,
+) -> None:
+    for column, n in rivals:
+        own, other = (_pick(cells, {column: at})[column] for at in (positions[column], n))
+        if column.fits(other) and column.meaning(own) != column.meaning(other) and cells != header:
+            problem = (
+                f"two columns could be the {column.names[0]}, and they disagree: "
+                f"{header[positions[column]]} is {own!r} and {header[n]} is {other!r}"
+            )
+            raise schema.doubt(place, problem, header)
+
+
+def _pick(cells: Sequence[str], positions: Positions) -> dict[Column, str]:
+    return {column: cells[n] if n < len(cells) else "" for column, n in positions.items()}
