@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--corpus", type=Path, required=True, help="raw text")
     parser.add_argument("--copies", type=int, default=10, choices=range(2, 27), metavar="2..26")
-    parser.add_argument("--memory-mb", type=int, default=Workers.memory_mb)
+    parser.add_argument("--memory-mb", type=int, default=2048)
     options = parser.parse_args()
     workers = Workers(memory_mb=options.memory_mb)
     with tempfile.TemporaryDirectory() as name:

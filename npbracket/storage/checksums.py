@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 def checksum(path: Path) -> int:
+    """Return the CRC-32 of a file."""
     value = 0
     with path.open("rb") as file:
         while block := file.read(1 << 22):

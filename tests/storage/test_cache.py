@@ -1,6 +1,10 @@
+import errno
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -81,3 +85,45 @@ def test_keys_follow_content(tmp_path):
         (tmp_path / name).write_text(text)
     original, moved, edited = (file_fingerprint(tmp_path / n) for n in ["a", "moved", "edited"])
     assert original == moved != edited
+
+
+USE_AN_ENTRY = """
+import sys
+from npbracket.storage.cache import Cache
+cache = Cache(sys.argv[1])
+print(cache.stage("counts", sys.argv[2], print), flush=True)
+input()
+"""
+
+
+def test_an_entry_is_spared_until_the_job_that_uses_it_dies(tmp_path):
+    cache, build = Cache(tmp_path), Builder()
+    for name in ["counts", "unused"]:
+        cache.stage(name, KEY, build)
+    command = [sys.executable, "-c", USE_AN_ENTRY, tmp_path, KEY]
+    with Popen(command, stdin=PIPE, stdout=PIPE, cwd=Path(__file__).parents[2]) as job:
+        job.stdout.readline()
+        assert [cache.remove(entry) for entry in cache.entries()] == [False, True]
+        cache.stage("counts", KEY, build)
+        job.kill()
+    assert ([cache.remove(entry) for entry in cache.entries()], build.calls) == ([True], 2)
+    del cache
+    assert not list(tmp_path.glob("claims/*"))
+
+
+def test_a_wait_says_what_it_waits_for(tmp_path, caplog):
+    with ThreadPoolExecutor(1) as pool, Cache(tmp_path).building("counts", KEY) as (folder, _):
+        pool.submit(Cache(tmp_path).stage, "counts", KEY, Builder())
+        deadline = time.monotonic() + 10
+        while not caplog.records and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert caplog.messages[0] == f"Waiting for another job, which is building {folder}."
+    assert caplog.records[0].levelname == "WARNING"
+
+
+def test_a_full_disk_names_the_entry(tmp_path):
+    with (
+        pytest.raises(OSError, match=f"No space.*counts-{KEY}"),
+        Cache(tmp_path).building("counts", KEY),
+    ):
+        raise OSError(errno.ENOSPC, "as a failed write gives it, with no file name")

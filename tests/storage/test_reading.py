@@ -76,3 +76,35 @@ def test_folders_list_in_order_without_hidden_files(tmp_path):
 
 def test_format_suffix():
     assert format_suffix(Path("Phrases.v2.TSV.GZ")) == ".tsv"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])
+@pytest.mark.parametrize(
+    "content",
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10", b"texts/a.txt" + bytes(89), b"PAR1\x15\x04\x15\0"],
+    ids=["png", "tar", "parquet"],
+)
+def test_a_binary_file_gets_no_advice_about_encodings(tmp_path, content, encoding):
+    (tmp_path / "a").write_bytes(content)
+    with pytest.raises(NpbracketError, match="is a binary file") as raised:
+        list(read_lines(tmp_path / "a", encoding))
+    assert "encoding" not in str(raised.value).replace(str(tmp_path), "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_is_not_called_binary(tmp_path, encoding):
+    (tmp_path / "a").write_text("the bank’s rate", encoding)
+    with pytest.raises(NpbracketError, match="set its encoding"):
+        list(read_lines(tmp_path / "a"))
+
+
+def test_linked_folders_are_listed_once(tmp_path, caplog):
+    for name in ["texts/a.txt", "elsewhere/b.txt"]:
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).touch()
+    texts = tmp_path / "texts"
+    links = {"more": "elsewhere", "same": "elsewhere", "loop": "texts", "broken": "gone"}
+    for name, target in links.items():
+        (texts / name).symlink_to(tmp_path / target)
+    assert list_files(texts) == [texts / "a.txt", texts / "more/b.txt"]
+    assert "broken, a link that leads nowhere" in caplog.text

@@ -1,8 +1,10 @@
 import csv
+import errno
 from pathlib import Path
 
 import pytest
 
+from npbracket.storage import writing
 from npbracket.storage.writing import atomic_file, atomic_folder, write_table
 
 
@@ -40,3 +42,31 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert (header, empty) == (["'=name", "score"], ["", ""])
     expected = [f"'{text}" for text in texts[:5]] + ["a\n=b", "a\n=b", "a\t=b"]
     assert rows == [[text, "-0.333333"] for text in expected]
+
+
+def test_a_save_clears_what_killed_saves_left_but_not_a_running_one(tmp_path):
+    folder = tmp_path / "model"
+    dead = f"0123abcd_{writing._HOST}_4194305"  # above Linux's largest process id
+    kept = [".writing-0123abcd-other", ".writing-0123abcd_faraway0_7-model"]
+    for name in [f".writing-{dead}-model", ".writing-0123abcd-model", *kept]:
+        (tmp_path / name / "half").mkdir(parents=True)
+    with atomic_folder(folder) as running, atomic_folder(folder):
+        assert running.exists()
+    assert sorted(path.name for path in tmp_path.iterdir()) == [*kept, "model"]
+
+
+def test_a_folder_that_a_killed_save_moved_aside_is_put_back(tmp_path):
+    (tmp_path / ".previous-0123abcd-model" / "old").mkdir(parents=True)
+    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path / "model"):
+        raise KeyboardInterrupt
+    assert sorted(tmp_path.rglob("*")) == [tmp_path / "model", tmp_path / "model" / "old"]
+
+
+def test_a_full_disk_names_the_path_that_was_asked_for(tmp_path):
+    with (
+        pytest.raises(OSError, match="No space") as raised,
+        atomic_folder(tmp_path / "model") as scratch,
+        atomic_file(scratch / "model.json"),
+    ):
+        raise OSError(errno.ENOSPC, "as a failed write gives it, with no file name")
+    assert raised.value.filename == str(tmp_path / "model")

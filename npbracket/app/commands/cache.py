@@ -1,4 +1,4 @@
-"""npbracket cache"""
+"""`npbracket cache` lists the stage cache, or clears what no running job needs."""
 
 from argparse import Namespace
 
@@ -10,7 +10,7 @@ def run(arguments: Namespace) -> None:
     entries = [entry for entry in cache.entries() if arguments.stage in (None, entry.stage)]
     for entry in entries:
         if arguments.action == "clear":
-            state = "removed" if cache.remove(entry) else "kept, as a job is building it"
+            state = "removed" if cache.remove(entry) else "kept, as a running job needs it"
         else:
             state = "finished" if entry.finished else "unfinished"
         print(f"{entry.folder.name:<36}{entry.size / 1e6:>9,.1f} MB  {state}")
