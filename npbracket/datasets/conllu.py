@@ -1,14 +1,24 @@
 """Dependency treebanks: CoNLL-U, or a word, its tag and its head on each line."""
 
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 
 from npbracket.datasets.source import Place, Source
+from npbracket.datasets.universal_tags import universal_tag
 from npbracket.storage.reading import format_suffix
 
+log = logging.getLogger(__name__)
+
 ROOT = -1
-_SUFFIXES = {".conllu", ".conll"}
+_SUFFIXES = {".conllu", ".conllup", ".conll"}
+_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_DECLARED_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")  # CoNLL-U Plus
+_CONTENT_TAGS = ("NOUN", "PROPN", "VERB")
+_OLD_RELATIONS = {"nn": "compound"}  # in Stanford dependencies
 _FIRST_WORD_LINE = re.compile(r"1(\t[^\t]+){5}\t\d+(\t[^\t]+){3}")
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _RANGE = re.compile(r"(\d+)-(\d+)\s")
@@ -18,8 +28,11 @@ _TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
 
 @dataclass(frozen=True)
 class Token:
+    """A word of a sentence, with the arc to its head."""
+
     word: str
     tag: str
+    """From CoNLL-U, a universal tag."""
     head: int
     """A position from 0, or ROOT."""
     relation: str = ""
@@ -31,10 +44,13 @@ class Token:
 
 @dataclass(frozen=True)
 class Sentence:
+    """A sentence of a dependency treebank."""
+
     tokens: list[Token]
     text: str
 
     def dependents(self) -> list[list[int]]:
+        """Return, for each word, the positions of the words that it heads."""
         found: list[list[int]] = [[] for _ in self.tokens]
         for position, token in enumerate(self.tokens):
             if token.head != ROOT:
@@ -43,12 +59,17 @@ class Sentence:
 
 
 def is_conllu(source: Source) -> bool:
-    has_words = any(_FIRST_WORD_LINE.match(line) for line in source.lines[:100])
+    has_words = any(
+        _FIRST_WORD_LINE.match(line) or _DECLARED_COLUMNS.match(line) for line in source.lines[:100]
+    )
     return has_words or format_suffix(source.path) in _SUFFIXES
 
 
 def read_dependency_trees(source: Source) -> Iterator[Sentence]:
-    read_token = _conllu_token if is_conllu(source) else _word_tag_head_token
+    """Yield the sentences of a CoNLL-U file, or of a file of words, tags and heads."""
+    is_tagged = not is_conllu(source)
+    read_token = _word_tag_head_token if is_tagged else partial(_conllu_token, _columns(source))
+    last: tuple[Place, Token] | None = None
     for block in _blocks(source):
         placed: list[tuple[Place, Token]] = []
         for place, line in block:
@@ -59,6 +80,25 @@ def read_dependency_trees(source: Source) -> Iterator[Sentence]:
             tokens = _with_multiword_spacing([token for _, token in placed], block)
             text = next((found[1] for _, line in block if (found := _TEXT.match(line))), None)
             yield Sentence(tokens, text or " ".join(token.word for token in tokens))
+            is_tagged = is_tagged or any(token.tag in _CONTENT_TAGS for token in tokens)
+            last = placed[0]
+    if last and not is_tagged:
+        log.warning(
+            "%s: no word is tagged as a noun or verb in the tag columns, UPOS and XPOS, which hold "
+            "the like of %r. Noun phrases are found only by universal or Penn tags.",
+            *(last[0], last[1].tag),
+        )
+
+
+def _columns(source: Source) -> Sequence[str]:
+    """Return the ten usual columns, or those that a CoNLL-U Plus file declares."""
+    for place, line in islice(source.numbered(), 100):
+        if found := _DECLARED_COLUMNS.match(line):
+            columns = found[1].upper().split()
+            if missing := [name for name in ("FORM", "HEAD") if name not in columns]:
+                raise place.error(f"there is no {missing[0]} column. Give a file that has trees.")
+            return columns
+    return _COLUMNS
 
 
 def _with_multiword_spacing(tokens: list[Token], block: list[tuple[Place, str]]) -> list[Token]:
@@ -83,23 +123,31 @@ def _blocks(source: Source) -> Iterator[list[tuple[Place, str]]]:
     yield block
 
 
-def _conllu_token(line: str, position: int, place: Place) -> Token | None:
+def _conllu_token(columns: Sequence[str], line: str, position: int, place: Place) -> Token | None:
     # Tabs are the standard, which lets a word hold spaces; editors turn them into spaces.
     cells = [cell.strip() for cell in line.split("\t")] if "\t" in line else line.split()
-    if line.startswith("#") or _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
+    row = dict(zip(columns, cells, strict=False))
+    number = row.get("ID", str(position + 1))
+    is_comment = line.startswith("#") and (columns[0] == "ID" or len(cells) != len(columns))
+    if is_comment or _RANGE_OR_EMPTY_NODE.fullmatch(number):
         return None
-    if len(cells) != 10:
+    if len(cells) != len(columns):
         raise place.error(
-            f"CoNLL-U has 10 columns, and this line has {len(cells)}. Separate them with tabs, "
-            "with _ for an empty one, and start a comment with #."
+            f"CoNLL-U has {len(columns)} columns, and this line has {len(cells)}. Separate them "
+            "with tabs, with _ for an empty one, and start a comment with #. Name any other "
+            "columns in a first line such as: # global.columns = ID FORM UPOS HEAD DEPREL"
         )
-    number, word, _, tag, fine_tag, _, head, relation, _, notes = cells
     if number != str(position + 1):
         raise place.error(
             f"word {position + 1} is numbered {number!r}. Number each sentence from 1, with an "
             "empty line between sentences and none inside one."
         )
-    return Token(word, tag, _head_position(head, place), relation, fine_tag, _NO_SPACE not in notes)
+    relation = row.get("DEPREL", "").lower()
+    tag, fine_tag = universal_tag(row.get("UPOS", "_"), row.get("XPOS", "_"), relation)
+    head, is_spaced = _head_position(row["HEAD"], place), _NO_SPACE not in row.get("MISC", "")
+    return Token(
+        row["FORM"], tag, head, _OLD_RELATIONS.get(relation, relation), fine_tag, is_spaced
+    )
 
 
 def _word_tag_head_token(line: str, position: int, place: Place) -> Token | None:

@@ -23,6 +23,8 @@ _BY_HAND = "Try again, or download the treebank yourself and set dataset.path to
 
 @dataclass(frozen=True)
 class GitFiles:
+    """Files of a git repository, each checked by its blob id."""
+
     url: str
     blob_ids: dict[str, str]
 
@@ -87,7 +89,7 @@ TREEBANKS: dict[str, GitFiles | ArchivedTrees] = {
 
 
 def download(name: str, cache_root: Path) -> Path:
-    """The folder of a treebank's files, fetched only if the cache lacks a whole copy."""
+    """Return the folder of a treebank's files, fetching them if the cache lacks a whole copy."""
     if name not in TREEBANKS:
         raise NpbracketError(f"There is no download {name!r}. Choose {' or '.join(TREEBANKS)}.")
     treebank = TREEBANKS[name]
@@ -100,7 +102,7 @@ def download(name: str, cache_root: Path) -> Path:
 
 
 def trees_checksum(path: Path) -> str:
-    """SHA-256 of a set of Penn trees, whatever their files, order and spacing."""
+    """Return the SHA-256 of a set of Penn trees, whatever their files, order and spacing."""
     trees = sorted(
         hashlib.sha256(ascii(tree).encode()).digest()
         for source in read_sources(path, UTF8)
@@ -113,9 +115,10 @@ def _retrieve(url: str, path: Path) -> Path:
     import pooch  # slow to import, and seldom needed
 
     log.info("Downloading %s", url)
+    # pooch.retrieve knows neither kind of checksum.
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS)
     try:
-        # pooch.retrieve knows neither kind of checksum.
-        pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(url, str(path), None)
+        downloader(url, str(path), None)
     except OSError as error:
         raise NpbracketError(f"Cannot download {url} ({error}). {_BY_HAND}") from None
     return path

@@ -1,17 +1,25 @@
 """Other tools' vectors into a space, and a space's vectors out."""
 
 import logging
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
+from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NOUN, VERB, lemma_of, tag_of
+from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.errors import NpbracketError
 from npbracket.space.formats import read_vectors, write_vectors
 from npbracket.space.space import Space
 from npbracket.storage.reading import UTF8
 
 log = logging.getLogger(__name__)
+
+_UNIVERSAL_TAGS = {"NOUN": NOUN, "ADJ": ADJECTIVE, "VERB": VERB, "ADV": ADVERB}
+_PLAIN_WORD = re.compile("[a-z]+(-[njvr])?")
+_COMMON_WORDS = 1000
+_SHOWN_KEYS = 5
 
 
 def import_vectors(
@@ -21,14 +29,14 @@ def import_vectors(
     format: str | None = None,
     encoding: str = UTF8,
 ) -> Space:
-    """A space of the given vectors, as they are, with the corpus counts of another.
+    """Return a space of the given vectors, as they are, with the corpus counts of another.
 
     Observed phrases have keys such as `red_car` or `red-j_car-n`, in `phrases` or else among the
     words. The first words in the file serve as targets.
     """
     keys, values = read_vectors(words, format, encoding)
     phrase_keys, phrase_values = (
-        read_vectors(phrases, format, encoding) if phrases else (keys, values)
+        read_vectors(phrases, format, encoding, words) if phrases else (keys, values)
     )
     if phrase_values.shape[1] != values.shape[1]:
         raise NpbracketError(
@@ -46,6 +54,8 @@ def import_vectors(
             "%d of the %d keys in %s are not two keys of %s joined by _, and are not used.",
             *(len(phrase_keys) - len(pairs), len(phrase_keys), phrases, words),
         )
+    keys = _with_own_tags(keys)
+    _check_coverage(keys, counts_from.vocabulary, words)
     device = counts_from.device
     return replace(
         counts_from,
@@ -57,8 +67,39 @@ def import_vectors(
     )
 
 
+def _with_own_tags(keys: list[str]) -> list[str]:
+    """Respell keys such as `car_NOUN` as `car-n`, under which words are looked up."""
+    taken, parts = set(keys), (key.rpartition("_") for key in keys)
+    terms = (
+        f"{word}-{_UNIVERSAL_TAGS[tag]}" if word and tag in _UNIVERSAL_TAGS else None
+        for word, _, tag in parts
+    )
+    return [
+        term if term and term not in taken else key for key, term in zip(keys, terms, strict=True)
+    ]
+
+
+def _check_coverage(keys: list[str], vocabulary: Vocabulary, path: Path) -> None:
+    """Stop if no key is a word, and warn if most common words have no vector."""
+    known = set(keys)
+
+    def has_vector(term: str) -> bool:
+        return term in known or lemma_of(term) in known
+
+    shown = ", ".join(map(repr, keys[:_SHOWN_KEYS]))
+    advice = f"Its keys start {shown}. They should be lower-case words, such as car or car-n."
+    if not any(map(_PLAIN_WORD.fullmatch, keys)) and not any(map(has_vector, vocabulary.terms)):
+        raise NpbracketError(f"No key of {path} is a word. {advice}")
+    common = [t for t in vocabulary.terms if tag_of(t) in (NOUN, ADJECTIVE)][:_COMMON_WORDS]
+    if 2 * (found := sum(map(has_vector, common))) < len(common):
+        log.warning(
+            "%s has vectors for only %d of the corpus's %d commonest nouns and adjectives. %s",
+            *(path, found, len(common), advice),
+        )
+
+
 def _word_pairs(keys: list[str], words: list[str]) -> dict[int, list[int]]:
-    """For the place of each key that joins two of the words, the rows of those words."""
+    """Map the place of each key that joins two of the words to the rows of those words."""
     rows = {word: row for row, word in enumerate(words)}
     parts = (key.replace(" ", "_").split("_") for key in keys)
     return {
@@ -69,6 +110,7 @@ def _word_pairs(keys: list[str], words: list[str]) -> dict[int, list[int]]:
 
 
 def export_vectors(space: Space, words: Path, phrases: Path | None, format: str) -> None:
+    """Write the word vectors to `words`, and the observed phrases' to `phrases` if given."""
     write_vectors(words, space.keys, space.vectors.cpu().numpy(), format)
     if phrases:
         keys = [f"{space.keys[first]}_{space.keys[last]}" for first, last in space.phrases.tolist()]

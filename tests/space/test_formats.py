@@ -65,10 +65,9 @@ def test_untidy_text(tmp_path, text):
 
 def test_sparse_order_comes_from_rows_and_cols(tmp_path):
     (tmp_path / "m.sm").write_text("a x 1\nb y 2\na x 3\n")
-    with pytest.raises(NpbracketError, match=r"m\.rows is missing"):
-        read_vectors(tmp_path / "m.sm")
-    (tmp_path / "m.rows").write_text("b\nunseen\na\n")
-    (tmp_path / "m.cols").write_text("y\nx\n")
+    assert_reads(tmp_path / "m.sm", ["a", "b"], [[4, 0], [0, 2]])
+    (tmp_path / "m.rows").write_text("b\t12\nunseen 3\na\t1\n")
+    (tmp_path / "m.cols").write_text("y\t7\nx\n")
     assert_reads(tmp_path / "m.sm", ["b", "unseen", "a"], [[2, 0], [0, 0], [0, 4]])
     (tmp_path / "m.cols").write_text("x\n")
     with pytest.raises(NpbracketError, match=r"line 2: 'y' is not in the \.cols"):

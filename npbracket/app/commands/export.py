@@ -1,4 +1,4 @@
-"""npbracket export"""
+"""npbracket export: write a space's vectors in another tool's format."""
 
 from argparse import Namespace
 
