@@ -1,24 +1,36 @@
-"""An RBF support vector machine and a multilayer perceptron behind one interface."""
+"""An RBF support vector machine, a multilayer perceptron and users' classifiers, by name."""
 
-import math
-from collections.abc import Mapping, Sequence
+import copy
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.errors import NpbracketError, check_choice
+from npbracket.bracketing import svm_fitting
+from npbracket.bracketing.mlp_fitting import train_perceptrons
+from npbracket.bracketing.svm_fitting import Machines
+from npbracket.bracketing.trials import Trial, fit_scaling, scaled, take_rows
+from npbracket.errors import NpbracketError
+from npbracket.options import check_options
 from npbracket.progress import progress
-from npbracket.tensors import chunks, seeded
+from npbracket.registry import Registry
+from npbracket.tensors import seeded
 
-_WIDEST_BLOCK = 12
-_CALIBRATION_FOLDS = 3
-_MOST_KERNEL_ROWS = 15_000
+_KERNEL_BYTES = 1 << 30  # for the folds whose fits run at one time
+_WIDEST_CHEAP_INPUT = 64
 
 
 class Classifier(nn.Module):
-    """Gives the log odds of the left reading. Features come as blocks of (rows, columns)."""
+    """Gives the log odds of the left reading. Features come as blocks of (rows, columns).
+
+    A subclass passes its name, strengths and options to this constructor, and implements `_fit`
+    and `_logits` on scaled features. Its buffers and parameters are saved with a model.
+    """
 
     mean: Tensor
     scale: Tensor
@@ -26,29 +38,53 @@ class Classifier(nn.Module):
     def __init__(self, name: str, strengths: Sequence[float], **options: Any) -> None:
         super().__init__()
         self.strengths = [float(strength) for strength in np.atleast_1d(strengths)]
-        if not self.strengths or min(self.strengths) <= 0:
+        if not self.strengths or not all(0 < value < np.inf for value in self.strengths):
             raise NpbracketError("classifier.strengths must list numbers above zero.")
         self.spec = {"name": name, "strengths": self.strengths, **options}
         for buffer in ("mean", "scale"):
             self.register_buffer(buffer, torch.zeros(0))
 
+    @property
+    def middle_strength(self) -> float:
+        """The strength to use where no labels can be spared to choose one."""
+        return sorted(self.strengths)[len(self.strengths) // 2]
+
     def fit(
         self, blocks: Sequence[Tensor], labels: Tensor, strength: float, seed: int = 0
     ) -> "Classifier":
-        """`labels` are the probabilities of left; `strength` is one of `strengths`."""
-        self.to(labels.device)
-        self.mean = torch.cat([block.mean(0) for block in blocks])
-        self.scale = torch.cat([_scales(block) for block in blocks])
+        """Learn from `labels`, the probabilities of left, at one `strength`, and return self."""
+        self.to(labels.device).train()
+        self.mean, self.scale = fit_scaling(blocks)
         with seeded(seed, labels.device), torch.enable_grad():
-            self._fit(self._scaled(blocks), labels, strength)
+            self._fit(scaled(blocks, self.mean, self.scale), labels, strength)
         return self.eval()
 
     @torch.no_grad()
     def forward(self, blocks: Sequence[Tensor]) -> Tensor:
-        return self._logits(self._scaled(blocks))
+        return self._logits(scaled(blocks, self.mean, self.scale))
 
-    def _scaled(self, blocks: Sequence[Tensor]) -> Tensor:
-        return torch.cat(list(blocks), 1).sub_(self.mean).mul_(self.scale)
+    def run_trials(
+        self,
+        blocks: Sequence[Tensor],
+        labels: Tensor,
+        trials: Sequence[Trial],
+        seed: int = 0,
+        calibrated: bool = True,
+    ) -> list[Tensor]:
+        """Return each trial's log odds as (strengths, test rows), and leave self unfitted.
+
+        Unless `calibrated`, the log odds may be off by a positive factor, where that saves time.
+        """
+        results = []
+        for trial in progress(trials, "Cross-validating"):
+            *known, truth = take_rows([*blocks, labels], trial.training)
+            fits = (copy.deepcopy(self).fit(known, truth, value, seed) for value in trial.strengths)
+            results.append(torch.stack([fitted(take_rows(blocks, trial.test)) for fitted in fits]))
+        return results
+
+    def prefers_one_batch(self, blocks: Sequence[Tensor]) -> bool:
+        """Say whether fitting every fold at every strength is faster than choosing one first."""
+        return False
 
     def _fit(self, features: Tensor, labels: Tensor, strength: float) -> None:
         raise NotImplementedError
@@ -57,16 +93,8 @@ class Classifier(nn.Module):
         raise NotImplementedError
 
 
-def _scales(block: Tensor) -> Tensor:
-    """Unit variance for each column, except that a wide block weighs no more than a narrow one."""
-    variances = block.var(0, correction=0)
-    if len(variances) > _WIDEST_BLOCK:
-        variances = (variances + variances.mean()) * len(variances) / (2 * _WIDEST_BLOCK)
-    return torch.where(variances > 1e-10, variances.rsqrt(), 0)
-
-
 class Svm(Classifier):
-    """sklearn fits it, with `strengths` as C. It predicts in torch, from its support vectors."""
+    """An SVM with an RBF kernel and `strengths` as C, whose margins are scaled into log odds."""
 
     supports: Tensor
     weights: Tensor
@@ -79,49 +107,60 @@ class Svm(Classifier):
             self.register_buffer(buffer, torch.zeros(0))
 
     def _fit(self, features: Tensor, labels: Tensor, strength: float) -> None:
-        from sklearn.svm import SVC  # slow to import, and not needed to predict
-
-        self.gamma = 1 / (features.var(0, correction=0).sum()).clamp(min=1e-10)  # "scale"
-        is_left = (labels > 0.5).cpu().numpy()
-        if len(features) <= _MOST_KERNEL_ROWS:
-            machine, inputs = (
-                SVC(C=strength, kernel="precomputed"),
-                self._kernel(features, features),
-            )
-        else:
-            machine, inputs = SVC(C=strength, gamma=self.gamma.item()), features
-        rows = inputs.cpu().numpy().astype(float)
-        slope = _calibration_slope(machine, rows, is_left)
-        machine.fit(rows, is_left)
-        self.supports = features[torch.as_tensor(machine.support_, device=features.device)]
-        self.weights = features.new_tensor(slope * machine.dual_coef_[0])
-        self.intercept = features.new_tensor(slope * machine.intercept_)
-
-    def _kernel(self, features: Tensor, others: Tensor) -> Tensor:
-        distances = torch.addmm(others.square().sum(1), features, others.T, alpha=-2)
-        return distances.add_(features.square().sum(1, keepdim=True)).mul_(-self.gamma).exp_()
+        svm_fitting.announce(len(labels))
+        with _all_cores() as threads:
+            fitted = svm_fitting.start_fitting(features, labels, [strength], threads)()
+        self.supports, self.weights = fitted.supports, fitted.weights[:, 0].contiguous()
+        self.intercept, self.gamma = fitted.intercepts, fitted.gamma
 
     def _logits(self, features: Tensor) -> Tensor:
-        parts = chunks(len(features), len(self.supports), features.device)
-        sums = [self._kernel(features[part], self.supports) @ self.weights for part in parts]
-        return torch.cat(sums) + self.intercept
+        return Machines(self.supports, self.weights, self.intercept, self.gamma)(features)
+
+    def run_trials(
+        self,
+        blocks: Sequence[Tensor],
+        labels: Tensor,
+        trials: Sequence[Trial],
+        seed: int = 0,
+        calibrated: bool = True,
+    ) -> list[Tensor]:
+        most_rows = max(len(trial.training) for trial in trials)
+        svm_fitting.announce(most_rows)
+        # A fold holds its kernel in doubles, and three parts of it for calibration.
+        at_once = min(torch.get_num_threads(), max(1, _KERNEL_BYTES // (19 * most_rows**2)))
+        running: deque[Callable[[], Tensor]] = deque()
+
+        def start(trial: Trial, threads: Executor) -> Callable[[], Tensor]:
+            *known, truth = take_rows([*blocks, labels], trial.training)
+            scaling = fit_scaling(known)
+            features = scaled(known, *scaling)
+            del known
+            finish = svm_fitting.start_fitting(
+                features, truth, trial.strengths, threads, calibrated
+            )
+            return lambda: finish()(scaled(take_rows(blocks, trial.test), *scaling)).T
+
+        results = []
+        with _all_cores() as threads:
+            for trial in progress(trials, "Cross-validating"):
+                running.append(start(trial, threads))
+                if len(running) == at_once:
+                    results.append(running.popleft()())
+            return results + [finish() for finish in running]
 
 
-def _calibration_slope(machine: Any, rows: np.ndarray, is_left: np.ndarray) -> float:
-    """Platt scaling with no intercept, so that a probability never contradicts the decision."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import StratifiedKFold, cross_val_predict
-
-    if np.bincount(is_left, minlength=2).min() < _CALIBRATION_FOLDS:
-        return 1
-    folds = StratifiedKFold(_CALIBRATION_FOLDS, shuffle=True, random_state=0)
-    margins = cross_val_predict(machine, rows, is_left, cv=folds, method="decision_function")
-    regression = LogisticRegression(fit_intercept=False).fit(margins[:, None], is_left)
-    return max(regression.coef_.item(), 1e-3)
+@contextmanager
+def _all_cores() -> Iterator[Executor]:
+    """Yield as many threads as torch may use. Work that has not begun is dropped on Ctrl-C."""
+    threads = ThreadPoolExecutor(torch.get_num_threads())
+    try:
+        yield threads
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
 
 
 class Mlp(Classifier):
-    """One hidden layer, trained by AdamW with `strengths` as weight decay."""
+    """A perceptron with one hidden layer, trained by AdamW with `strengths` as weight decay."""
 
     def __init__(
         self,
@@ -136,37 +175,66 @@ class Mlp(Classifier):
             raise NpbracketError("The classifier's sizes must be above 0, and its dropout below 1.")
         training = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate}
         super().__init__("mlp", strengths, hidden=hidden, dropout=dropout, **training)
-        self.layers = self._layers(inputs=1, hidden=1)  # sized when fitted or loaded
-
-    def _layers(self, inputs: int, hidden: int) -> nn.Module:
-        dropout = nn.Dropout(self.spec["dropout"])
-        return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), dropout, nn.Linear(hidden, 1))
+        # The layers are sized when fitted or loaded. Saved models name them by their places.
+        self.layers = nn.Sequential(nn.Linear(1, 1), nn.GELU(), nn.Identity(), nn.Linear(1, 1))
 
     def _fit(self, features: Tensor, labels: Tensor, strength: float) -> None:
-        self.layers = self._layers(features.shape[1], self.spec["hidden"]).to(features.device)
-        optimiser = torch.optim.AdamW(self.parameters(), weight_decay=strength, fused=True)
-        size, epochs = self.spec["batch_size"], self.spec["epochs"]
-        epochs = max(epochs, math.ceil(200 * size / max(size, len(labels))))  # 200 steps at least
-        for epoch in progress(range(epochs), "Training the classifier"):
-            optimiser.param_groups[0]["lr"] = self.spec["learning_rate"] * (1 - epoch / epochs)
-            for rows in torch.randperm(len(labels), device=labels.device).split(size):
-                logits = self._logits(features[rows])
-                optimiser.zero_grad()
-                nn.functional.binary_cross_entropy_with_logits(logits, labels[rows]).backward()
-                optimiser.step()
+        model = train_perceptrons(features, labels, [np.arange(len(labels))], [strength], self.spec)
+        for layer, weights, biases in [
+            (self.layers[0], model.hidden_weights, model.hidden_biases),
+            (self.layers[-1], model.output_weights, model.output_biases),
+        ]:
+            layer.weight = nn.Parameter(weights[0].T.contiguous())
+            layer.bias = nn.Parameter(biases[0, 0])
 
     def _logits(self, features: Tensor) -> Tensor:
         return self.layers(features)[:, 0]
 
+    def run_trials(
+        self,
+        blocks: Sequence[Tensor],
+        labels: Tensor,
+        trials: Sequence[Trial],
+        seed: int = 0,
+        calibrated: bool = True,
+    ) -> list[Tensor]:
+        scalings = [fit_scaling(take_rows(blocks, trial.training)) for trial in trials]
+        owners = [n for n, trial in enumerate(trials) for _ in trial.strengths]
+        means, scales = (torch.stack([scalings[n][k] for n in owners])[:, None] for k in (0, 1))
+        with seeded(seed, labels.device), torch.enable_grad():
+            model = train_perceptrons(
+                torch.cat(list(blocks), 1),
+                labels,
+                [trials[n].training for n in owners],
+                [strength for trial in trials for strength in trial.strengths],
+                self.spec,
+                (means, scales),
+            )
+        results = []
+        for n, (trial, scaling) in enumerate(zip(trials, scalings, strict=True)):
+            first, count = owners.index(n), len(trial.strengths)
+            test = scaled(take_rows(blocks, trial.test), *scaling).expand(count, -1, -1)
+            results.append(model[first : first + count](test)[:, :, 0])
+        return results
 
-CLASSIFIERS: dict[str, type[Svm | Mlp]] = {"svm": Svm, "mlp": Mlp}
+    def prefers_one_batch(self, blocks: Sequence[Tensor]) -> bool:
+        # Only on a CPU with wide features do the extra models cost more than a second run's steps.
+        width = sum(block.shape[1] for block in blocks)
+        return blocks[0].device.type != "cpu" or width <= _WIDEST_CHEAP_INPUT
+
+
+CLASSIFIERS: Registry[Classifier] = Registry(
+    "classifier", "npbracket.classifiers", svm=Svm, mlp=Mlp
+)
+register_classifier = CLASSIFIERS.register
 
 
 def make_classifier(spec: Mapping[str, Any]) -> Classifier:
-    """From a `name` and that classifier's options."""
+    """Make an unfitted classifier from a mapping of its `name` and its options."""
     options = dict(spec)
-    check_choice("The classifier", name := options.pop("name"), CLASSIFIERS)
+    classifier = CLASSIFIERS.find(name := options.pop("name"))
+    check_options(name, classifier, options)
     try:
-        return CLASSIFIERS[name](**options).eval()
+        return classifier(**options).eval()
     except (TypeError, ValueError) as error:
         raise NpbracketError(f"Check the options of the {name} classifier: {error}.") from None

@@ -1,47 +1,50 @@
-"""The paper's protocol: the first fold picks the classifier's strength, and the others score it."""
+"""Cross-validating a classifier on a table of decisions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_expit
 
-from npbracket.bracketing.classifiers import make_classifier
-from npbracket.bracketing.training import NOT_MADE, DecisionTable
-from npbracket.errors import NpbracketError
-from npbracket.evaluation.folds import DEVELOPMENT
-from npbracket.progress import progress
+from npbracket.bracketing.folds import DEVELOPMENT
+from npbracket.bracketing.strength import Splits
+from npbracket.bracketing.training import DecisionTable
 
 
 @dataclass(frozen=True)
 class HeldOut:
     logits: np.ndarray
-    """For every row, from a classifier that did not see its fold."""
+    """Every row's log odds, from a classifier that did not see its fold."""
     strength: float
+    """The strength for a classifier that is to learn from all the folds."""
+    fold_strengths: tuple[float, ...] = ()
+    """The strength that each fold was predicted with."""
 
 
 def cross_validate(
-    table: DecisionTable, folds: np.ndarray, classifier: Mapping[str, Any], seed: int = 0
+    table: DecisionTable,
+    folds: np.ndarray,
+    classifier: Mapping[str, Any],
+    seed: int = 0,
+    trainable: np.ndarray | None = None,
 ) -> HeldOut:
-    row_folds = folds[table.owners]
+    """Predict each fold's decisions with a classifier that has learnt from the other folds.
 
-    def predict(fold: int, strength: float) -> np.ndarray:
-        fitted = make_classifier(classifier).fit(*table.examples(folds != fold), strength, seed)
-        logits = fitted(table.blocks(row_folds == fold)).cpu().numpy()
-        if not np.isfinite(logits).all():
-            raise NpbracketError("The classifier diverged. Lower its learning_rate or strengths.")
-        return logits
-
-    # Log loss ranks the strengths more steadily than accuracy does on one small fold.
-    labels = table.labels[row_folds == DEVELOPMENT]
-    signs = np.where(labels == NOT_MADE, 0, 2 * labels - 1)
-    strengths = make_classifier(classifier).strengths
-    trials = {value: predict(DEVELOPMENT, value) for value in progress(strengths, "Tuning")}
-    strength = max(trials, key=lambda value: log_expit(signs * trials[value]).sum())
-
-    logits = np.zeros(len(row_folds))
-    logits[row_folds == DEVELOPMENT] = trials[strength]
-    for fold in progress(range(1, folds.max() + 1), "Cross-validating"):
-        logits[row_folds == fold] = predict(fold, strength)
-    return HeldOut(logits, strength)
+    `folds` gives each phrase's fold. `trainable` marks the phrases to learn from, by default all.
+    """
+    splits = Splits(table, folds, classifier, seed, trainable)
+    strengths, numbers = splits.classifier.strengths, range(folds.max() + 1)
+    if not splits.development_fold_chooses:
+        chosen = splits.choose_within_training(numbers)
+        rows = [only for (only,) in splits.predict({fold: [chosen[fold]] for fold in numbers})]
+    else:
+        first = numbers if splits.classifier.prefers_one_batch(splits.blocks) else [DEVELOPMENT]
+        tried = splits.predict(dict.fromkeys(first, strengths))
+        best = splits.best_on_development(tried[DEVELOPMENT])
+        chosen = [strengths[best]] * len(numbers)
+        rest = splits.predict({fold: [strengths[best]] for fold in numbers[len(first) :]})
+        rows = [each[best] for each in tried] + [only for (only,) in rest]
+    logits = np.zeros(len(table.owners))
+    for fold, own in enumerate(rows):
+        logits[splits.row_folds == fold] = own
+    return HeldOut(logits, chosen[DEVELOPMENT], tuple(chosen))
