@@ -17,7 +17,7 @@ from npbracket.heads.induction import induce, ordered_pairs
 from npbracket.heads.lsa import GLOBAL, LOCAL, build_lsa
 from npbracket.heads.settings import SIGNAL_WEIGHTS, HeadSettings
 from npbracket.heads.similarity import PairVectors
-from npbracket.heads.text import RARE, Text
+from npbracket.heads.text import RARE, FormStream
 
 Outcome = tuple[list[Row], dict[str, Any], list[Row]]
 """The table's rows, the metrics and the predictions."""
@@ -62,7 +62,7 @@ class _Study:
         self.all_pairs = ordered_pairs([sentence.words for sentence in self.bare])
         extra_text = [sentence.words for sentence in sentences] if settings.treebank_text else []
         self.finder = HeadFinder.train(corpus, extra_text, settings, device, seed)
-        self._text = Text(corpus, extra_text, settings.vocabulary)
+        self._text = FormStream(corpus, extra_text, settings.vocabulary)
         self._options = settings, device, seed
 
     def vectors(self, context: str, firsts: Sequence[str], seconds: Sequence[str]) -> PairVectors:

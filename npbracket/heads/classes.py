@@ -1,5 +1,6 @@
 """Word classes induced from neighbours and spelling, in place of part-of-speech tags."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 from torch import Tensor
 
-from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, Text, form_of, tally
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, FormStream, form_of, tally
 from npbracket.progress import progress
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
@@ -24,6 +25,7 @@ _NAME_SHARE = 0.9  # a form that has a capital this often is spelled as a name
 
 
 def shape_of(form: str, is_capitalised: bool) -> str:
+    """Sum up a spelling as a capital, a number, a hyphen, or else its last two letters."""
     if is_capitalised:
         return "<capital>"
     return "<number>" if "0" in form else "<hyphen>" if "-" in form else form[-2:]
@@ -39,13 +41,17 @@ class WordClasses:
     """(clusterings, forms + shapes): a form's class, then the usual class of each shape."""
 
     def of(self, tokens: list[str]) -> np.ndarray:
-        """(clusterings, tokens). An unknown word goes by its shape."""
+        """Look up each token's class in each clustering, as (clusterings, tokens)."""
+        return self.table[:, self.columns(tokens)].astype(np.int64)
+
+    def columns(self, tokens: Sequence[str]) -> np.ndarray:
+        """Find each token's column of `table`: that of its form or, if unknown, of its shape."""
         columns = self.forms.ids(tokens)
         for position in np.flatnonzero(columns == RARE):
             token = tokens[position]
             shape = shape_of(form_of(token), token[:1].isupper())
             columns[position] = self._shape_columns.get(shape, RARE)
-        return self.table[:, columns].astype(np.int64)
+        return columns
 
     @cached_property
     def _shape_columns(self) -> dict[str, int]:
@@ -64,8 +70,9 @@ class WordClasses:
 
 
 def induce_classes(
-    text: Text, class_count: int, clusterings: int, device: torch.device, seed: int
+    text: FormStream, class_count: int, clusterings: int, device: torch.device, seed: int
 ) -> WordClasses:
+    """Cluster the words several times over: by k-means on their neighbours, then by refining."""
     shapes, shape_ids = _shapes(text)
     word_count = len(text.forms)
     spelled = tally(np.arange(word_count), shape_ids, (word_count, len(shapes)))
@@ -86,17 +93,15 @@ def induce_classes(
     return WordClasses(text.forms, shapes, np.array(table, np.uint8))
 
 
-def _shapes(text: Text) -> tuple[list[str], np.ndarray]:
-    """The distinct shapes, and which each form has."""
-    capitalised = {token: n for token, n in text.token_counts.items() if token[0].isupper()}
-    capitals = np.bincount(text.forms.ids(capitalised), [*capitalised.values()], len(text.forms))
-    is_name = capitals > _NAME_SHARE * text.bigrams.sum(1)
+def _shapes(text: FormStream) -> tuple[list[str], np.ndarray]:
+    """List the distinct shapes, and give the position of each form's shape in that list."""
+    is_name = text.capital_counts > _NAME_SHARE * text.bigrams.sum(1)
     shapes, ids = np.unique(list(map(shape_of, text.forms.names, is_name)), return_inverse=True)
     return shapes.tolist(), ids
 
 
 def _profiles(bigrams: sparse.csr_array, device: torch.device, seed: int) -> np.ndarray:
-    """Vectors of the commonest words, from the commonest words before and after them."""
+    """Give each of the commonest words a vector, from the words just before and after it."""
     sides = [side[FIRST_WORD:_SEED_WORDS, :_SEED_CONTEXTS] for side in (bigrams.T.tocsr(), bigrams)]
     # Square roots of shares keep the few commonest neighbours from deciding everything.
     shares = sparse.hstack([normalize(side, "l1") for side in sides]).sqrt()

@@ -14,7 +14,7 @@ from npbracket.heads.classes import WordClasses, induce_classes
 from npbracket.heads.induction import ArcWeights, induce, ordered_pairs
 from npbracket.heads.settings import SIGNAL_WEIGHTS, HeadSettings
 from npbracket.heads.signals import measure_signals
-from npbracket.heads.text import Text
+from npbracket.heads.text import FormStream
 from npbracket.storage.artifacts import (
     Arrays,
     nest,
@@ -47,7 +47,7 @@ class HeadFinder:
         seed: int = 0,
     ) -> "HeadFinder":
         """Learn from the words of `corpus` and of the sentences in `extra_text`."""
-        text = Text(corpus, extra_text, settings.vocabulary)
+        text = FormStream(corpus, extra_text, settings.vocabulary)
 
         def build(folder: Path) -> None:
             classes = induce_classes(text, settings.classes, settings.clusterings, device, seed)

@@ -11,7 +11,7 @@ from scipy import sparse
 from torch import Tensor
 
 from npbracket.heads.settings import HeadSettings
-from npbracket.heads.text import BOUNDARY, FIRST_WORD, Forms, Text, tally
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, Forms, FormStream, tally
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
 from npbracket.space.weighting import log_entropy
@@ -24,27 +24,33 @@ NO_BIGRAM = -1
 
 @dataclass(frozen=True)
 class LsaSpace:
+    """Vectors of word forms and of bigrams, in one space."""
+
     forms: Forms
     word_vectors: Tensor
     bigram_keys: np.ndarray
-    """Sorted; each is first id × the number of forms + second id."""
+    """The bigrams in rising order, each as first id × the number of forms + second id."""
     bigram_vectors: Tensor
     is_common: np.ndarray
     """Which bigrams the space was fitted to."""
 
     def bigram_rows(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """Find each pair of ids in `bigram_vectors`. A pair with no vector gets NO_BIGRAM."""
         return _find(self.bigram_keys, firsts * len(self.forms) + seconds)
 
 
 def build_lsa(
-    text: Text,
+    text: FormStream,
     context: str,
     pairs: tuple[Sequence[str], Sequence[str]],
     settings: HeadSettings,
     device: torch.device,
     seed: int,
 ) -> LsaSpace:
-    """A cached space with vectors for those `pairs` that were seen. They do not shape it."""
+    """Fit a space to the words and the commonest bigrams, or fetch it from the cache.
+
+    Those of `pairs` that occur in the text are projected into it, and do not shape it.
+    """
 
     def build(folder: Path) -> None:
         keys, is_common = _choose_bigrams(text, pairs, settings.bigrams)
@@ -67,9 +73,13 @@ def build_lsa(
 
 
 def count_contexts(
-    text: Text, context: str, bigram_keys: np.ndarray, max_documents: int
+    text: FormStream, context: str, bigram_keys: np.ndarray, max_documents: int
 ) -> sparse.csr_array:
-    """Words and then bigrams, by document or by (the word before, the word after)."""
+    """Count the contexts of every word, and then of each bigram in `bigram_keys`.
+
+    The columns are documents in the global context. In the local context they are the word before
+    and the word after.
+    """
     size = len(text.forms)
     sentence_count = int(text.bigrams[[BOUNDARY]].sum())
     per_document = math.ceil(sentence_count / max_documents)
@@ -91,8 +101,9 @@ def count_contexts(
 
 
 def _choose_bigrams(
-    text: Text, pairs: tuple[Sequence[str], Sequence[str]], common_count: int
+    text: FormStream, pairs: tuple[Sequence[str], Sequence[str]], common_count: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """List the keys of the commonest bigrams and of the seen `pairs`, and mark the former."""
     size, seen = len(text.forms), text.bigrams.tocoo()
     is_words = (seen.row >= FIRST_WORD) & (seen.col >= FIRST_WORD)
     keys = (seen.row.astype(np.int64) * size + seen.col)[is_words]

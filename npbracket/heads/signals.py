@@ -4,13 +4,16 @@ import numpy as np
 from scipy.stats import entropy
 
 from npbracket.heads.settings import SIGNAL_WEIGHTS
-from npbracket.heads.text import BOUNDARY, Text
+from npbracket.heads.text import BOUNDARY, FormStream
 
 _PRIOR_CONTEXTS = 5  # a rare pair's neighbours lean on those of its words
 
 
-def measure_signals(text: Text, clusterings: np.ndarray, class_count: int) -> np.ndarray:
-    """(clusterings, signals, first, second)"""
+def measure_signals(text: FormStream, clusterings: np.ndarray, class_count: int) -> np.ndarray:
+    """Measure every class signal under each clustering.
+
+    The result is (clusterings, signals, first word's class, second word's class).
+    """
     trigrams = np.zeros((len(clusterings), class_count, class_count, class_count))
     for ids in text.blocks("Counting class trigrams"):
         # A block ends as the next begins, so its last bigram gets a boundary to follow it.
@@ -28,7 +31,10 @@ def measure_signals(text: Text, clusterings: np.ndarray, class_count: int) -> np
 
 
 def class_signals(trigrams: np.ndarray, log_frequencies: np.ndarray) -> np.ndarray:
-    """(signals, first, second), with mean 0 and variance 1 over the text's adjacent words."""
+    """Turn counts of class trigrams into one (first class, second class) table for each signal.
+
+    Each table has mean 0 and variance 1 over the text's adjacent words.
+    """
     bigrams = trigrams.sum(2) + 1
     pmi = np.log(bigrams * bigrams.sum() / np.outer(bigrams.sum(1), bigrams.sum(0)))
     signals = {
@@ -48,7 +54,7 @@ def class_signals(trigrams: np.ndarray, log_frequencies: np.ndarray) -> np.ndarr
 
 
 def _likeness(trigrams: np.ndarray, bigrams: np.ndarray) -> np.ndarray:
-    """Whether a can stand for a b: the overlap of what follows the pair with what follows a."""
+    """Measure how well a can stand for a b, by the overlap of the classes that follow each."""
     after_word = bigrams / bigrams.sum(1, keepdims=True)
     after_pair = trigrams + _PRIOR_CONTEXTS * after_word
     after_pair /= after_pair.sum(2, keepdims=True)
@@ -56,6 +62,6 @@ def _likeness(trigrams: np.ndarray, bigrams: np.ndarray) -> np.ndarray:
 
 
 def _log_frequencies(classes: np.ndarray, word_counts: np.ndarray, class_count: int) -> np.ndarray:
-    """The mean, over a class's tokens, of the log count of the word."""
+    """Average the log counts of each class's words, over all their occurrences."""
     totals = np.bincount(classes, word_counts * np.log1p(word_counts), class_count)
     return totals / np.bincount(classes, word_counts, class_count).clip(min=1)

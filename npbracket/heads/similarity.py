@@ -24,17 +24,19 @@ class PairVectors:
         self.are_seen = space.bigram_rows(*ids) != NO_BIGRAM
         # Wholes have a row for each distinct pair, since finding neighbours is costly.
         self._ids, self._repeats = np.unique(ids, axis=1, return_inverse=True)
-        self._first, self._second = self._words(self._ids)
+        self._first, self._second = _constituents(self._table, self._ids)
 
     def unordered(self) -> Tensor:
+        """Make each whole by adding the two vectors at their own lengths."""
         vectors = self._space.word_vectors
         return vectors[self._first.head] + vectors[self._second.head]
 
     def unit_sum(self) -> Tensor:
+        """Make each whole by adding the two vectors at unit length."""
         return self._first.vectors + self._second.vectors
 
     def ordered(self) -> Tensor:
-        """The bigram's own vector, or the sum if it was never seen."""
+        """Take the bigram's own vector as the whole, or the sum if the bigram was never seen."""
         rows = torch.as_tensor(self._space.bigram_rows(*self._ids), device=self._table.device)
         wholes, is_seen = self.unordered(), rows != NO_BIGRAM
         wholes[is_seen] = self._space.bigram_vectors[rows[is_seen]]
@@ -42,16 +44,14 @@ class PairVectors:
 
     @torch.no_grad()
     def composed(self) -> Tensor:
-        """W₁u + W₂v, fitted to the vectors of the common bigrams."""
-        space = self._space
-        ids = np.stack(np.divmod(space.bigram_keys[space.is_common], len(space.forms)))
-        first, second = self._words(ids)
-        model = FullAdd(self._table.shape[1]).to(self._table.device)
-        model.fit_exact(Examples(first, second, unit(space.bigram_vectors[space.is_common])))
-        return model(self._first, self._second)
+        """Make each whole by a composition that is learnt from the common bigrams."""
+        return learn_composition(self._space)(self._first, self._second)
 
     def margins(self, wholes: Tensor, endocentric: bool) -> np.ndarray:
-        """The first word's cosine minus the second's, to the whole or to its nearest other word."""
+        """Subtract the second word's cosine with the whole from the first word's.
+
+        Unless `endocentric`, the whole is replaced by its nearest word other than the two.
+        """
         targets = unit(wholes) if endocentric else self._table[self._nearest_others(wholes)]
         first, second = ((targets * word.vectors).sum(1) for word in (self._first, self._second))
         return (first - second).cpu().numpy()[self._repeats.ravel()]
@@ -64,6 +64,16 @@ class PairVectors:
             nearest.append(similarities.scatter_(1, own[part], -torch.inf).argmax(1))
         return torch.cat(nearest)
 
-    def _words(self, ids: np.ndarray) -> list[Constituent]:
-        rows = torch.as_tensor(ids, device=self._table.device)
-        return [Constituent.of_words(self._table, side) for side in rows]
+
+def learn_composition(space: LsaSpace) -> FullAdd:
+    """Fit W₁u + W₂v to the vectors of the space's common bigrams."""
+    table = unit(space.word_vectors)
+    ids = np.stack(np.divmod(space.bigram_keys[space.is_common], len(space.forms)))
+    first, second = _constituents(table, ids)
+    model = FullAdd(table.shape[1]).to(table.device).requires_grad_(False)
+    model.fit_exact(Examples(first, second, unit(space.bigram_vectors[space.is_common])))
+    return model
+
+
+def _constituents(table: Tensor, ids: np.ndarray) -> list[Constituent]:
+    return [Constituent.of_words(table, side) for side in torch.as_tensor(ids, device=table.device)]

@@ -24,16 +24,17 @@ _NUMBER = re.compile(r"\d(?:[\d.,:/\\]*\d)?")
 
 
 def is_word(token: str) -> bool:
+    """Tell words, numbers, % and & from punctuation."""
     return bool(_WORD.search(token)) and not _PENN_BRACKET.fullmatch(token)
 
 
 def form_of(token: str) -> str:
-    """Lower case, with every number written as 0."""
+    """Write the token in lower case, with 0 in place of every number."""
     return _NUMBER.sub("0", plain_form(token))
 
 
 class Forms:
-    """The ids of word forms."""
+    """A numbered list of word forms. Any form that is not listed gets the id RARE."""
 
     def __init__(self, names: list[str]) -> None:
         self.names = names
@@ -46,8 +47,8 @@ class Forms:
         return np.array([self._ids.get(form_of(token), RARE) for token in tokens], np.int64)
 
 
-class Text:
-    """A corpus followed by some extra sentences, read one shard at a time."""
+class FormStream:
+    """The words of a corpus and then of some extra sentences, read a shard at a time as ids."""
 
     def __init__(self, corpus: Corpus, extra: Sequence[Sequence[str]], max_words: int) -> None:
         self.corpus, self._max_words = corpus, max_words
@@ -56,7 +57,7 @@ class Text:
 
     @cached_property
     def token_counts(self) -> Counter[str]:
-        """Of words as they are written."""
+        """How often each word occurs, spelled and capitalised as it was written."""
         counts: Counter[str] = Counter()
         for spellings, tokens, _ in self._parts("Counting word forms"):
             tallies = np.bincount(tokens, minlength=len(spellings)).tolist()
@@ -78,6 +79,12 @@ class Text:
         return Forms(_RESERVED + [f for n, (f, _) in ranked if n < self._max_words or f in kept])
 
     @cached_property
+    def capital_counts(self) -> np.ndarray:
+        """How often each form is written with a capital first letter."""
+        capitalised = {token: n for token, n in self.token_counts.items() if token[0].isupper()}
+        return np.bincount(self.forms.ids(capitalised), [*capitalised.values()], len(self.forms))
+
+    @cached_property
     def bigrams(self) -> sparse.csr_array:
         """How often each form, or the boundary, comes just before each other."""
         shape = (len(self.forms), len(self.forms))
@@ -87,7 +94,7 @@ class Text:
         return total
 
     def blocks(self, label: str) -> Iterator[np.ndarray]:
-        """Runs of whole sentences, with one BOUNDARY at each end of each."""
+        """Yield runs of whole sentences as ids, with one BOUNDARY before and after each sentence."""
         for spellings, tokens, starts in self._parts(label):
             lookup = np.where(
                 list(map(is_word, spellings)), self.forms.ids(spellings), _PUNCTUATION
@@ -97,7 +104,7 @@ class Text:
             yield ids[np.append(True, (ids[1:] != BOUNDARY) | (ids[:-1] != BOUNDARY))]
 
     def _parts(self, label: str) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
-        """Spellings, tokens as positions among them, and the sentences' starts."""
+        """Yield each shard's spellings, its tokens as indexes into them, and its sentence starts."""
         for shard in progress(self.corpus.shards(), label):
             yield shard.forms.to_pylist(), shard.tokens, shard.sentence_starts
         if self._extra:
@@ -106,5 +113,9 @@ class Text:
             yield spellings, np.arange(len(spellings)), starts
 
 
+Text = FormStream  # its name in the first release
+
+
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """Count how often each (row, column) occurs."""
     return sparse.coo_array((np.ones(len(rows)), (rows, columns)), shape=shape).tocsr()

@@ -12,12 +12,12 @@ _FIRST, _LAST = 0, 1  # the end of a span at which its head stands
 
 
 def best_trees(arcs: np.ndarray, projective: bool) -> list[list[int]]:
-    """`arcs` is (sentences, words, words), and finite."""
+    """Find each sentence's best tree. `arcs` is (sentences, words, words), and finite."""
     return _projective_trees(arcs) if projective else [_any_tree(scores) for scores in arcs]
 
 
 def _projective_trees(arcs: np.ndarray) -> list[list[int]]:
-    """Eisner's (1996) algorithm, on all sentences and all spans of one width at once."""
+    """Run Eisner's (1996) algorithm on all sentences and all spans of one width at once."""
     count, length, _ = arcs.shape
     # A closed span has all its head's dependents on that side; an open one joins its two ends.
     closed, opened = np.zeros((2, 2, count, length, length))
@@ -66,7 +66,7 @@ def _any_tree(arcs: np.ndarray) -> list[int]:
 
 
 def _arborescence(graph: np.ndarray) -> np.ndarray:
-    """Each node's head in the best tree from node 0 (Chu and Liu 1965; Edmonds 1967)."""
+    """Find each node's head in the best tree from node 0 (Chu and Liu 1965; Edmonds 1967)."""
     np.fill_diagonal(graph, -np.inf)
     heads = graph.argmax(0)
     cycle = _find_cycle(heads.tolist())

@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from npbracket.heads.lsa import GLOBAL, LOCAL, NO_BIGRAM, build_lsa, count_contexts
 from npbracket.heads.settings import HeadSettings
 from npbracket.heads.similarity import PairVectors
-from npbracket.heads.text import BOUNDARY, FIRST_WORD, Text
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, FormStream
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.weighting import log_entropy
 from npbracket.tensors import CPU
@@ -22,12 +22,12 @@ SENTENCES = [RANDOM.choice(WORDS, RANDOM.integers(1, 7)).tolist() for _ in range
 def text(corpus_of):
     corpus = corpus_of(map(" ".join, SENTENCES[:190]), shard_characters=1000)
     assert len(list(corpus.shards())) > 1
-    return Text(corpus, [*SENTENCES[190:], ["zebra"]], 100)
+    return FormStream(corpus, [*SENTENCES[190:], ["zebra"]], 100)
 
 
 def test_text_is_lower_case_forms_without_punctuation(corpus_of):
     corpus = corpus_of(["The cars, the 1,200 cars!", "...", "Vans rose 3%"])
-    text = Text(corpus, [["-LRB-", "Café", "-RRB-"], []], 3)
+    text = FormStream(corpus, [["-LRB-", "Café", "-RRB-"], []], 3)
     names = [[text.forms.names[n] if n else "|" for n in ids] for ids in text.blocks("")]
     assert list(map(" ".join, names)) == [
         "| the cars the 0 cars | <rare> <rare> 0 <rare> |",
