@@ -30,3 +30,13 @@ FUNCTION_WORDS = """
 # Brill gives these a function word's tag, but inside a noun phrase they carry content.
 NOUNS_IN_PHRASES = ("mine", "half", "zero")
 ADJECTIVES_IN_PHRASES = ("outside", "inside", "next", "near", "past")
+
+# Content heads: how often a word stands next to each kind of cue shows how the word is used.
+HEAD_CUES = {
+    "article": "the a an its their his her our your my this these some any no",
+    "modal": "to will would can could should must may n't",
+    "subject": "i we they he she who",
+    "object": "me him them us",
+    "be": "is are was were be been",
+    "preposition": "of in on for with at by from about into",
+}
