@@ -3,50 +3,72 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 from torch import Tensor, nn
 
+from npbracket.device_errors import DeviceError
 from npbracket.errors import NpbracketError
 from npbracket.storage.artifacts import Arrays
 
 CPU = torch.device("cpu")
 _CPU_CHUNK_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh
+_MOST_GPU_CHUNK_BYTES = 1 << 30
 
 
 def resolve_device(name: str | torch.device) -> torch.device:
-    name, gpus = str(name).lower(), torch.cuda.device_count()
+    """Turn `auto`, `cpu`, `cuda` or `cuda:N` into a device that works, or say why it cannot."""
+    name = str(name).lower()
     if name == "auto":
-        name = "cuda" if gpus else "cpu"
+        name = "cuda" if torch.cuda.is_available() else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
         raise NpbracketError(f"device cannot be {name!r}. Choose auto, cpu, cuda or cuda:N.")
-    if name != "cpu" and int(name.partition(":")[2] or 0) >= gpus:
+    if name == "cpu":
+        return CPU
+    if int(name.partition(":")[2] or 0) >= (gpus := torch.cuda.device_count()):
         raise NpbracketError(
             f"The device is {name}, but PyTorch sees {gpus} GPUs. Use cpu or auto."
+        )
+    if not torch.cuda.is_available():  # GPUs are counted even if their driver cannot run them
+        raise DeviceError(
+            f"The device is {name}, but PyTorch cannot start CUDA. The NVIDIA driver may be too "
+            f"old for torch {torch.__version__}: update it, or use cpu or auto."
         )
     return torch.device(name)
 
 
 def chunks(row_count: int, floats_per_row: int, device: torch.device) -> list[slice]:
-    """Row ranges whose working matrix fits the device. There is one even for no rows."""
-    room = torch.cuda.mem_get_info(device)[0] // 8 if device.type == "cuda" else _CPU_CHUNK_BYTES
+    """Split rows into ranges whose working matrix fits the device. No rows give one range."""
+    room = _gpu_chunk_bytes(device) if device.type == "cuda" else _CPU_CHUNK_BYTES
     size = max(1, room // (4 * max(1, floats_per_row)))
     return [slice(start, start + size) for start in range(0, max(1, row_count), size)]
 
 
+@cache  # training steps are chunked too, and must not call the driver
+def _gpu_chunk_bytes(device: torch.device) -> int:
+    return min(torch.cuda.mem_get_info(device)[0] // 16, _MOST_GPU_CHUNK_BYTES)
+
+
 def unit(vectors: Tensor) -> Tensor:
+    """Scale each vector to length one. A zero vector stays zero."""
     return nn.functional.normalize(vectors, dim=-1)
 
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed initial weights and dropout, and leave the caller's random state as it was."""
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+    # torch.manual_seed would also seed the generators of devices that are not restored.
+    gpus = list(range(torch.cuda.device_count())) if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus):
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed_all(seed)
         yield
 
 
 def module_arrays(module: nn.Module) -> Arrays:
+    """Return a module's parameters and buffers by name, as arrays to save."""
     return {name: value.cpu().numpy() for name, value in module.state_dict().items()}
 
 

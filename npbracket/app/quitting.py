@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from npbracket.device_errors import explaining_device_errors
 from npbracket.errors import NpbracketError
 
 
 def describe(error: Exception) -> str:
+    """Say what went wrong and what to do, for an error that needs no traceback."""
     if isinstance(error, NpbracketError):
         return str(error)
     if isinstance(error, OSError):
@@ -24,9 +26,13 @@ def quit_with(error: Exception) -> NoReturn:
 
 @contextmanager
 def quitting_quietly() -> Iterator[None]:
-    """The exit codes are those of a program that SIGINT or SIGPIPE has killed."""
+    """End the program without a traceback on Ctrl-C, a closed pipe or an error that users can mend.
+
+    The first two exit with the codes of a program that SIGINT or SIGPIPE has killed.
+    """
     try:
-        yield
+        with explaining_device_errors():
+            yield
         sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,5 +1,7 @@
-"""Non-negative matrix factorisation by coordinate descent (HALS), and projection onto its basis.
+"""Non-negative matrix factorisation and projection onto its basis.
 
+A CPU solves for one component at a time (HALS), which takes the least arithmetic. A GPU would idle
+between such small steps, so it updates the whole factor at once. `whole_matrix` forces either way.
 Factors are held as (components, items), so that the component being updated is contiguous.
 """
 
@@ -14,43 +16,57 @@ from npbracket.space.svd import truncated_svd
 from npbracket.tensors import unit
 
 Product = Callable[[Tensor], Tensor]
+Update = Callable[[Tensor, Tensor, Tensor, int], Tensor]
 
 _BLOCK = 32
 _MOMENTUM = 0.6
 _TINY = 1e-12
+_STEPS_PER_SWEEP = 4
+_RELAXATION = 0.85
 
 
 def fit_basis(
-    matrix: SparseMatrix, rank: int, seed: int = 0, iterations: int = 30, exact_iterations: int = 2
+    matrix: SparseMatrix,
+    rank: int,
+    seed: int = 0,
+    iterations: int = 30,
+    exact_iterations: int = 2,
+    whole_matrix: bool | None = None,
 ) -> Tensor:
-    """H, (rank, columns) with rows of unit length, such that `matrix` is close to W H.
+    """Find H, (rank, columns) with rows of unit length, such that `matrix` is close to W H.
 
     Most iterations factorise a truncated SVD in the matrix's place, at a fifth of the cost.
     """
+    update = _choose_update(matrix.values.device, whole_matrix)
     left, strengths, right = truncated_svd(matrix, rank + rank // 3, seed, power_steps=2, spare=0)
     left, right = left * strengths.sqrt(), right * strengths.sqrt()
     factors = _initial_factors(left[:, :rank].T, right[:, :rank].T)
     factors = _alternate(
-        *factors, lambda h: h @ right @ left.T, lambda w: w @ left @ right.T, iterations
+        *factors, lambda h: h @ right @ left.T, lambda w: w @ left @ right.T, iterations, update
     )
     _, basis = _alternate(
-        *factors, lambda h: (matrix @ h.T).T, lambda w: (matrix.T @ w.T).T, exact_iterations
+        *factors, lambda h: (matrix @ h.T).T, lambda w: (matrix.T @ w.T).T, exact_iterations, update
     )
     return unit(basis)
 
 
-def project(products: Tensor, basis: Tensor, sweeps: int = 12) -> Tensor:
-    """Non-negative least squares: the W closest to X = W H, given `products`, which is X Hᵀ."""
+def project(
+    products: Tensor, basis: Tensor, sweeps: int = 12, whole_matrix: bool | None = None
+) -> Tensor:
+    """Find the non-negative W that brings W H closest to X, given `products`, which is X Hᵀ."""
     gram, targets = basis @ basis.T, products.T.contiguous()
     ridge = 1e-3 * torch.eye(len(gram), device=gram.device)
     weights = (torch.linalg.inv_ex(gram + ridge).inverse @ targets).clamp_(min=0)
-    for _ in range(sweeps):
-        _sweep(weights, targets, gram)
-    return weights.T
+    return _choose_update(gram.device, whole_matrix)(weights, targets, gram, sweeps).T
+
+
+def _choose_update(device: torch.device, whole_matrix: bool | None) -> Update:
+    is_whole = device.type != "cpu" if whole_matrix is None else whole_matrix
+    return _update_whole if is_whole else _update_by_components
 
 
 def _initial_factors(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
-    """NNDSVD (Boutsidis and Gallopoulos 2008): the weightier sign of each singular pair."""
+    """Keep the weightier sign of each singular pair (NNDSVD; Boutsidis and Gallopoulos 2008)."""
 
     def weight(sign: int) -> Tensor:
         return (sign * left).relu().norm(dim=1) * (sign * right).relu().norm(dim=1)
@@ -60,20 +76,45 @@ def _initial_factors(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _alternate(
-    rows: Tensor, columns: Tensor, row_targets: Product, column_targets: Product, iterations: int
+    rows: Tensor,
+    columns: Tensor,
+    row_targets: Product,
+    column_targets: Product,
+    iterations: int,
+    update: Update,
 ) -> tuple[Tensor, Tensor]:
     """Update each factor in turn, overshooting as in Ang and Gillis (2019)."""
     for iteration in progress(range(iterations), "Factorising"):
         momentum = _MOMENTUM if 0 < iteration < iterations - 1 else 0
-        rows = _step(rows, row_targets(columns), columns @ columns.T, momentum)
-        columns = _step(columns, column_targets(rows), rows @ rows.T, momentum)
+        updated = update(rows, row_targets(columns), columns @ columns.T, 1)
+        rows.lerp_(updated, 1 + momentum).clamp_(min=0)
+        updated = update(columns, column_targets(rows), rows @ rows.T, 1)
+        columns.lerp_(updated, 1 + momentum).clamp_(min=0)
     return rows, columns
 
 
-def _step(factor: Tensor, targets: Tensor, gram: Tensor, momentum: float) -> Tensor:
-    updated = factor.clone()
-    _sweep(updated, targets.contiguous(), gram)
-    return factor.lerp_(updated, 1 + momentum).clamp_(min=0)
+def _update_whole(factor: Tensor, targets: Tensor, gram: Tensor, sweeps: int) -> Tensor:
+    """Move towards the non-negative solution of `gram @ factor = targets` by relaxed ADMM.
+
+    One matrix holds the whole state: its positive part is the factor, and its negative part the
+    multipliers of the constraints. A step is then one product with the state's absolute values.
+    """
+    shifts = gram.diagonal().clamp(min=_TINY)
+    inverse = torch.linalg.inv_ex(gram + shifts.diag()).inverse * (2 * _RELAXATION)
+    constant, mixing = inverse @ targets, inverse * shifts
+    mixing.diagonal().sub_(_RELAXATION)
+    gradient = torch.addmm(targets, gram, factor, beta=-1).div_(shifts[:, None])
+    state = torch.where(factor > 0, factor, gradient.relu_().neg_())
+    for _ in range(sweeps * _STEPS_PER_SWEEP):
+        state = torch.addmm(state, mixing, state.abs(), beta=1 - _RELAXATION).add_(constant)
+    return state.relu_()
+
+
+def _update_by_components(factor: Tensor, targets: Tensor, gram: Tensor, sweeps: int) -> Tensor:
+    updated, targets = factor.clone(), targets.contiguous()
+    for _ in range(sweeps):
+        _sweep(updated, targets, gram)
+    return updated
 
 
 def _sweep(factor: Tensor, targets: Tensor, gram: Tensor) -> None:

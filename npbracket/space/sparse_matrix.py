@@ -1,7 +1,9 @@
 """A sparse matrix on a device, for multiplying with dense ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import torch
 from scipy import sparse
@@ -12,7 +14,7 @@ _STRIP_WIDTH = 48  # so that a strip of the dense matrix stays in the processor'
 
 @dataclass(frozen=True, eq=False)
 class SparseMatrix:
-    """Compressed rows: row i has `values[offsets[i]:offsets[i + 1]]` in those `columns`."""
+    """A matrix in compressed rows: row i has `values[offsets[i]:offsets[i + 1]]`, in `columns`."""
 
     offsets: Tensor
     columns: Tensor
@@ -25,6 +27,26 @@ class SparseMatrix:
         offsets, columns = (torch.as_tensor(a, device=device) for a in (rows.indptr, rows.indices))
         values = torch.as_tensor(rows.data.astype("float32", copy=False), device=device)
         return cls(offsets, columns, values, rows.shape)
+
+    @classmethod
+    def stack(cls, blocks: Sequence["SparseMatrix"]) -> "SparseMatrix":
+        """Put the rows of several matrices one under another."""
+        sizes = [len(block.values) for block in blocks]
+        index = torch.int32 if sum(sizes) < 2**31 else torch.int64
+        starts = accumulate(sizes[:-1], initial=0)
+        ends = [b.offsets[1:].to(index) + start for b, start in zip(blocks, starts, strict=True)]
+        return cls(
+            torch.cat([ends[0].new_zeros(1), *ends]),
+            torch.cat([block.columns.to(index) for block in blocks]),
+            torch.cat([block.values for block in blocks]),
+            (sum(block.shape[0] for block in blocks), blocks[0].shape[1]),
+        )
+
+    def without_zeros(self) -> "SparseMatrix":
+        """Return the same matrix without the zeros that it stores."""
+        kept = self.values.nonzero()[:, 0]
+        offsets = torch.searchsorted(kept, self.offsets.long()).to(self.offsets.dtype)
+        return SparseMatrix(offsets, self.columns[kept], self.values[kept], self.shape)
 
     def to_scipy(self) -> sparse.csr_array:
         parts = (self.values, self.columns, self.offsets)
@@ -41,7 +63,7 @@ class SparseMatrix:
         return replace(self, values=values)
 
     def spread(self, per_row: Tensor) -> Tensor:
-        """Each stored value's entry of `per_row`."""
+        """Repeat each row's entry of `per_row` once for each value that the row stores."""
         return per_row.repeat_interleave(self.offsets.diff(), output_size=len(self.values))
 
     def row_sums(self) -> Tensor:
@@ -49,9 +71,20 @@ class SparseMatrix:
 
     @cached_property
     def T(self) -> "SparseMatrix":
-        return SparseMatrix.from_scipy(self.to_scipy().T, self.values.device)
+        if self.values.device.type == "cpu":  # scipy counts the columns where torch must sort them
+            return SparseMatrix.from_scipy(self.to_scipy().T, self.values.device)
+        return self._transposed_by_sorting()
+
+    def _transposed_by_sorting(self) -> "SparseMatrix":
+        (height, width), (columns, order) = self.shape, self.columns.sort(stable=True)
+        numbers = torch.arange(max(height, width + 1), dtype=columns.dtype, device=columns.device)
+        offsets = torch.searchsorted(columns, numbers[: width + 1]).to(columns.dtype)
+        rows = self.spread(numbers[:height])
+        return SparseMatrix(offsets, rows[order], self.values[order], (width, height))
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        if dense.device.type != "cpu":
+            return self._times(dense)
         return torch.cat([self._times(strip) for strip in dense.split(_STRIP_WIDTH, 1)], 1)
 
     def _times(self, dense: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from npbracket.space.sparse_matrix import SparseMatrix
 def truncated_svd(
     matrix: SparseMatrix, rank: int, seed: int = 0, power_steps: int = 3, spare: int = 40
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """U, S and V such that `matrix` is close to `U * S @ V.T`."""
+    """Return U, S and V such that `matrix` is close to `U * S @ V.T`."""
     width = min(rank + spare, *matrix.shape)
     # Drawn on the CPU, so that a seed means the same on every device.
     probes = torch.randn(matrix.shape[1], width, generator=torch.Generator().manual_seed(seed))

@@ -1,4 +1,4 @@
-"""Counts to association scores."""
+"""Turning co-occurrence counts into association scores."""
 
 import math
 
@@ -27,7 +27,7 @@ def weigh(counts: SparseMatrix, weighting: str, column_sums: Tensor) -> SparseMa
 
 
 def log_entropy(counts: SparseMatrix) -> SparseMatrix:
-    """log(1 + count), shrunk to zero for a row that is spread evenly over all the columns."""
+    """Weigh by log(1 + count), shrunk towards zero the more evenly a row is spread."""
     shares = counts.values / counts.spread(counts.row_sums()).clamp_(min=1e-30)
     entropies = counts.with_values(torch.special.entr(shares)).row_sums()
     focus = 1 - entropies / math.log(max(2, counts.shape[1]))

@@ -16,10 +16,11 @@ def sparse_factor(rows, columns, seed):
     return random.random((rows, columns), np.float32) * (random.random((rows, columns)) < 0.1)
 
 
-def factorise(dense, rank, device=CPU, seed=0):
+def factorise(dense, rank, device=CPU, seed=0, whole_matrix=None):
     matrix = SparseMatrix.from_scipy(sparse.csr_array(dense), device)
-    basis = nmf.fit_basis(matrix, rank, seed)
-    return nmf.project(matrix @ basis.T, basis).cpu().numpy(), basis.cpu().numpy()
+    basis = nmf.fit_basis(matrix, rank, seed, whole_matrix=whole_matrix)
+    weights = nmf.project(matrix @ basis.T, basis, whole_matrix=whole_matrix)
+    return weights.cpu().numpy(), basis.cpu().numpy()
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,14 @@ def test_the_error_is_as_low_as_scikit_learns(noisy):
     np.testing.assert_allclose(np.linalg.norm(basis, axis=1), 1, atol=1e-5)
 
 
+def test_the_whole_matrix_update_is_as_accurate(noisy):
+    by_components, whole = (
+        np.linalg.norm(noisy - np.matmul(*factorise(noisy, RANK, whole_matrix=choice)))
+        for choice in (False, True)
+    )
+    assert whole < 1.005 * by_components
+
+
 def test_planted_components_are_recovered(planted):
     cosines = (
         unit(torch.tensor(sparse_factor(RANK, 300, 1))).numpy() @ factorise(planted, RANK)[1].T
@@ -52,17 +61,21 @@ def test_a_seed_gives_the_same_basis(noisy):
     assert np.array_equal(factorise(noisy, 10, seed=3)[1], factorise(noisy, 10, seed=3)[1])
 
 
-def test_projection_matches_scipys_nnls(noisy):
+@pytest.mark.parametrize("whole_matrix", [False, True])
+def test_projection_matches_scipys_nnls(noisy, whole_matrix):
     basis, rows = unit(torch.tensor(sparse_factor(RANK, 300, 1))), noisy[:40]
     expected = [optimize.nnls(basis.T.numpy(), row)[0] for row in rows]
     np.testing.assert_allclose(
-        nmf.project(torch.tensor(rows) @ basis.T, basis), expected, atol=1e-3
+        nmf.project(torch.tensor(rows) @ basis.T, basis, whole_matrix=whole_matrix),
+        expected,
+        atol=1e-3,
     )
 
 
 @pytest.mark.parametrize("dense", [np.zeros((5, 4)), np.outer([1, 2, 0, 2, 1], [3, 0, 4, 1])])
-def test_more_components_than_the_matrix_needs(dense):
-    weights, basis = factorise(dense, 4)
+@pytest.mark.parametrize("whole_matrix", [False, True])
+def test_more_components_than_the_matrix_needs(dense, whole_matrix):
+    weights, basis = factorise(dense, 4, whole_matrix=whole_matrix)
     np.testing.assert_allclose(weights @ basis, dense, atol=0.02)
 
 

@@ -1,0 +1,25 @@
+"""Sharing a machine's cores with other jobs. Nothing here imports torch until it is called."""
+
+import os
+
+_SPINS = 1000  # some tens of microseconds, which bridges the gaps between one job's operations
+
+
+def let_idle_threads_sleep() -> None:
+    """Stop OpenMP's idle threads from spinning, unless the user has said how they should wait.
+
+    Spinning threads take the cores that another job's threads need, and both jobs then run several
+    times slower. OpenMP reads these variables once, when torch is imported.
+    """
+    if not os.environ.keys() & {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "KMP_BLOCKTIME"}:
+        os.environ.update(OMP_WAIT_POLICY="PASSIVE", GOMP_SPINCOUNT=str(_SPINS))
+
+
+def fit_threads_to_job() -> None:
+    """Use no more threads than the job has cores. torch knows nothing of quotas or of SLURM."""
+    import torch
+
+    from npbracket.resources import usable_cores
+
+    if "OMP_NUM_THREADS" not in os.environ and usable_cores() < torch.get_num_threads():
+        torch.set_num_threads(usable_cores())
