@@ -7,15 +7,34 @@ from npbracket.errors import NpbracketError
 
 if TYPE_CHECKING:
     from npbracket.bracketing.bracketer import Bracketer, Bracketing
+    from npbracket.bracketing.estimators import BracketingClassifier, PhraseFeatures
+    from npbracket.composition.fitted import fit_composition
+    from npbracket.datasets.labelled import read_phrases
+    from npbracket.evaluation.experiment import cross_validate
     from npbracket.space.space import Space
 
-__all__ = ["Bracketer", "Bracketing", "NpbracketError", "Space"]
+__all__ = [
+    "Bracketer",
+    "Bracketing",
+    "BracketingClassifier",
+    "NpbracketError",
+    "PhraseFeatures",
+    "Space",
+    "cross_validate",
+    "fit_composition",
+    "read_phrases",
+]
 
 # Importing torch takes a second or two, which `npbracket --help` and counting workers are spared.
 _LAZY = {
     "Bracketer": "bracketing.bracketer",
     "Bracketing": "bracketing.bracketer",
+    "BracketingClassifier": "bracketing.estimators",
+    "PhraseFeatures": "bracketing.estimators",
     "Space": "space.space",
+    "cross_validate": "evaluation.experiment",
+    "fit_composition": "composition.fitted",
+    "read_phrases": "datasets.labelled",
 }
 
 
@@ -23,3 +42,7 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

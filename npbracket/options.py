@@ -4,9 +4,11 @@ import inspect
 import math
 from collections.abc import Mapping
 from types import UnionType
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from npbracket.errors import NpbracketError, check_choice
+
+Settings = TypeVar("Settings")
 
 _DESCRIPTIONS = {
     bool: "true or false",
@@ -18,7 +20,7 @@ _DESCRIPTIONS = {
 
 
 def check_options(name: str, owner: type, options: Mapping[str, Any], skipped: int = 0) -> None:
-    """Names and plain types must fit the constructor, after its first `skipped` parameters."""
+    """Refuse names and plain types that do not fit the constructor, past `skipped` parameters."""
     parameters = dict([*inspect.signature(owner).parameters.items()][skipped:])
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for option, value in options.items():
@@ -30,6 +32,28 @@ def check_options(name: str, owner: type, options: Mapping[str, Any], skipped: i
         if all(kind in _DESCRIPTIONS for kind in kinds) and not _is_one_of(value, kinds):
             wanted = " or ".join(_DESCRIPTIONS[kind] for kind in kinds)
             raise NpbracketError(f"{option} of {name} cannot be {value!r}. Give {wanted}.")
+
+
+def make_settings(
+    name: str, owner: type[Settings], given: Settings | Mapping[str, Any] | None
+) -> Settings:
+    """Return a dataclass of settings, given one, a dictionary of its keys, or None for defaults."""
+    if isinstance(given, owner):
+        return given
+    if not isinstance(given, Mapping | None):
+        raise NpbracketError(f"{name} cannot be {given!r}. Give a dictionary of its settings.")
+    check_options(name, owner, given or {})
+    return owner(**(given or {}))
+
+
+def make_spec(kind: str, given: str | Mapping[str, Any]) -> dict[str, Any]:
+    """Return a part's `name` and options as a dictionary, given that or the name alone."""
+    spec = {"name": given} if isinstance(given, str) else given
+    if not isinstance(spec, Mapping) or "name" not in spec:
+        raise NpbracketError(
+            f"{kind} cannot be {given!r}. Give a name, or a dictionary of a name and options."
+        )
+    return dict(spec)
 
 
 def _is_one_of(value: Any, kinds: tuple[type, ...]) -> bool:

@@ -9,6 +9,11 @@ from npbracket.errors import NpbracketError
 Part = TypeVar("Part")
 Class = TypeVar("Class", bound=type)
 
+PLUGIN_ADVICE = (
+    "Install the package that provides it, or import its module: plugins=[module] for train.py "
+    "and evaluate.py, --plugin for npbracket."
+)
+
 
 class Registry(dict[str, type[Part]]):
     """A dictionary of the classes of one `kind`, to which plugins can add.
@@ -35,15 +40,18 @@ class Registry(dict[str, type[Part]]):
 
         return add
 
-    def find(self, name: str) -> type[Part]:
-        """Return the class registered as `name`, or raise an error that says how to get it."""
+    def offers(self, name: str) -> bool:
+        """Return whether a class is registered as `name`, now or by an entry point."""
         if name not in self:
             for installed in entry_points(group=self.group, name=name):
                 installed.load()
-        if name not in self:
+        return name in self
+
+    def find(self, name: str) -> type[Part]:
+        """Return the class registered as `name`, or raise an error that says how to get it."""
+        if not self.offers(name):
             raise NpbracketError(
-                f"No {self.kind} is registered as {name!r}; there are "
-                f"{', '.join(self)}. Install the package that provides it, or import its "
-                "module: plugins=[module] for train.py and evaluate.py, --plugin for npbracket."
+                f"No {self.kind} is registered as {name!r}; there are {', '.join(self)}. "
+                f"{PLUGIN_ADVICE}"
             )
         return self[name]

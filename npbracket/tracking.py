@@ -35,6 +35,16 @@ def track(series: str, epoch: int, values: Mapping[str, float]) -> None:
 
 
 @contextmanager
+def untracked() -> Iterator[None]:
+    """Keep the block's epochs from the trackers, as a control's would overwrite the model's."""
+    paused, _trackers[:] = list(_trackers), []
+    try:
+        yield
+    finally:
+        _trackers[:] = paused
+
+
+@contextmanager
 def tensorboard(folder: Path | str) -> Iterator[None]:
     """Write the epochs tracked inside the block into `folder`, as TensorBoard event files."""
     with needs_extra("tensorboard"):

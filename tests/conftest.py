@@ -9,9 +9,8 @@ import pytest
 from hypothesis import settings
 
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.features.base import Resources
-from npbracket.bracketing.training import DecisionTable, prepare_features
+from npbracket.composition.fitted import FittedComposition
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.corpus import Corpus
@@ -20,7 +19,6 @@ from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.datasets.coordination import OWN_HEAD, OWN_MODIFIER, SHARED_HEAD, SHARED_MODIFIER
 from npbracket.datasets.phrase import BRACKETING_NAMES, LEFT, RIGHT, LabelledPhrase
-from npbracket.evaluation.coordination import train_coordinator
 from npbracket.space.building import SpaceSettings, build_space
 from npbracket.storage.cache import Cache
 
@@ -135,21 +133,23 @@ def tiny_resources(tiny_space, tiny_composer, tiny_cache, tiny_corpus):
 def train_tiny(tiny_resources, tiny_phrases):
     """Fit a bracketer to all the planted phrases."""
 
-    def train(features=("pmi", "plausibility"), classifier="svm", resources=tiny_resources):
-        space, composer = resources.space, resources.composer
-        feature_sets = prepare_features(features, resources)
-        table = DecisionTable.build(tiny_phrases, space, composer, feature_sets)
-        fitted = make_classifier({"name": classifier}).fit(*table.examples(), strength=1)
-        return Bracketer(space, composer, feature_sets, fitted)
+    def train(features=("pmi", "plausibility"), classifier="svm", resources=tiny_resources, **more):
+        return Bracketer.train(
+            tiny_phrases,
+            composition=FittedComposition(resources.space, resources.composer),
+            features=features,
+            classifier={"name": classifier, "strengths": [1]},
+            cache_dir=resources.cache.root,
+            **{name: getattr(resources, name) for name in ("seed", "corpus", "encoder", "heads")},
+            **more,
+        )
 
     return train
 
 
 @pytest.fixture(scope="session")
 def tiny_bracketer(train_tiny, tiny_coordinations):
-    model = train_tiny()
-    coordinator, _ = train_coordinator(model.space, model.composer, tiny_coordinations)
-    return Bracketer(model.space, model.composer, model.features, model.classifier, coordinator)
+    return train_tiny(coordination=tiny_coordinations)
 
 
 @pytest.fixture(scope="session")

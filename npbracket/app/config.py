@@ -6,11 +6,12 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 
 from npbracket.bracketing.features.base import EncoderSettings
+from npbracket.bracketing.folds import FoldSettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
+from npbracket.datasets.columns import ColumnNames
 from npbracket.errors import NpbracketError, check_choice
-from npbracket.evaluation.folds import FoldSettings
 from npbracket.heads.settings import HeadSettings
 from npbracket.limits import MAX_PHRASE_WORDS
 from npbracket.space.building import SpaceSettings
@@ -18,26 +19,41 @@ from npbracket.space.formats import FORMATS
 from npbracket.storage.reading import UTF8
 
 _SEED_LIMIT = 1 << 32  # numpy's and sklearn's
-_TASKS_THAT_TRAIN = ("compare", "coordination", "heads", "induction")
+OBJECTIVES = ("development_accuracy", "validation_loss", "reconstruction")
 
 
 @dataclass
 class DatasetSettings:
-    path: str | None = None
-    """By default, the starter phrases."""
+    """Which labelled phrases, ratings or treebank a task reads, and how."""
+
+    path: Any = None
+    """A file, a folder, or a list of either. By default, the starter phrases are used."""
     download: str | None = None
     encoding: str = UTF8
     tags: str = "dataset"
     """`dataset` uses the file's tags where it has them; `tagger` goes by the words alone."""
     min_words: int = 3
     max_words: int = MAX_PHRASE_WORDS
+    limit: int | None = None
+    """Learn from a sample of this many labelled phrases. Every phrase is still scored."""
+    columns: ColumnNames = field(default_factory=ColumnNames)
+
+    @property
+    def paths(self) -> list[str]:
+        """The paths that were given, as a list."""
+        given = self.path if isinstance(self.path, list | tuple) else [self.path]
+        return [str(path) for path in given if path not in (None, "")]
 
     def __post_init__(self) -> None:
+        if self.path == [] or isinstance(self.path, dict):
+            raise NpbracketError("dataset.path takes a file, a folder, or a list such as [a,b].")
         check_choice("dataset.tags", self.tags, ("dataset", "tagger"))
 
 
 @dataclass
 class SpaceSource(SpaceSettings):
+    """How to build a space, or which saved one to load."""
+
     path: str | None = None
     """A saved space, to use instead of the bundled one."""
 
@@ -61,6 +77,8 @@ class JudgementSettings:
     """Files of human ratings on which training also scores its composition model."""
 
     similarity: str | None = None
+    bird: str | None = None
+    """A second file of rated pairs, such as BiRD, which gets a column of its own."""
     plausibility: str | None = None
 
 
@@ -76,6 +94,8 @@ class SweepSettings:
 
 @dataclass
 class Config:
+    """The settings that both scripts take. docs/configuration.md explains each."""
+
     task: TaskSettings = field(default_factory=TaskSettings)
     dataset: DatasetSettings = field(default_factory=DatasetSettings)
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
@@ -93,6 +113,10 @@ class Config:
     seed: int = 0
     cache_dir: str | None = None
     plugins: list[str] = field(default_factory=list)
+    name: str | None = None
+    """A label for the run, in its own table and in a sweep's report."""
+    tensorboard: bool = False
+    """Write each epoch's losses into the run's folder as TensorBoard event files."""
 
     def __post_init__(self) -> None:
         seeds = {"seed": self.seed, "space.seed": self.space.seed, "folds.seed": self.folds.seed}
@@ -103,25 +127,27 @@ class Config:
 
 @dataclass
 class TrainConfig(Config):
+    """The settings of train.py."""
+
     controls: bool | None = None
     """Also score pmi + pos, and shuffled vectors. By default only in a sweep."""
     judgements: JudgementSettings = field(default_factory=JudgementSettings)
     coordination: str | None = None
     """A treebank from which the model also learns the scope of coordination."""
+    objective: str = OBJECTIVES[0]
+    """The score on development data by which a search compares its trials."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("objective", self.objective, OBJECTIVES)
 
 
 @dataclass
 class EvaluateConfig(Config):
+    """The settings of evaluate.py."""
+
     model: str | None = None
     sweep: SweepSettings = field(default_factory=SweepSettings)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.model and self.task.name in _TASKS_THAT_TRAIN:
-            raise NpbracketError(
-                f"task={self.task.name} trains its own models, and scores no saved one. "
-                "Leave out model."
-            )
 
 
 ConfigStore.instance().store("train_schema", TrainConfig)

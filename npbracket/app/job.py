@@ -1,7 +1,7 @@
 """One run's settings turned into the things that tasks need, each made when first asked for."""
 
 import logging
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,27 +9,21 @@ from typing import Any, Generic, TypeVar
 import torch
 
 from npbracket import assets
-from npbracket.app.config import Config
-from npbracket.bracketing.chart import is_binary
-from npbracket.bracketing.classifiers import CLASSIFIERS, make_classifier
+from npbracket.app.config import Config, TrainConfig
+from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.coordination import COORDINATED
 from npbracket.bracketing.features import expand_names, patterns_needed
-from npbracket.bracketing.features.base import Resources
-from npbracket.bracketing.pretrained import encoder_config
+from npbracket.bracketing.trainer import Trainer, usable_phrases
 from npbracket.bracketing.training import check_counted
 from npbracket.composition.composer import Composer
-from npbracket.composition.fitting import check_fittable, fit_composer
+from npbracket.composition.fitting import check_fittable
 from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.downloads import download
 from npbracket.datasets.labelled import read_phrases
 from npbracket.datasets.phrase import LabelledPhrase
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.coordination import scopes
-from npbracket.evaluation.folds import assign_folds
-from npbracket.evaluation.study import Study, fill_tags
-from npbracket.options import check_options
-from npbracket.space.building import SpaceSettings, build_space
+from npbracket.space.building import SpaceSettings, build_space, load_space
 from npbracket.space.exchange import import_vectors
 from npbracket.space.space import Space
 from npbracket.storage.cache import Cache
@@ -41,30 +35,38 @@ C = TypeVar("C", bound=Config)
 
 
 def existing(path: str) -> Path:
+    """Return the path with `~` expanded, or raise an error if nothing is there."""
     list_files(expanded := Path(path).expanduser())
     return expanded
 
 
 @dataclass
 class Job(Generic[C]):
+    """One run of a task. Its properties may be asked for in any order."""
+
     config: C
     output: Path
     device: torch.device
     is_in_sweep: bool = False
     extra_patterns: tuple[str, ...] = ()
+    """The corpus patterns that the task needs counts of, beyond those of the features."""
+    is_in_search: bool = False
 
     @cached_property
     def cache(self) -> Cache:
+        """The cache of costly stages."""
         return Cache(self.config.cache_dir)
 
     @cached_property
     def corpus(self) -> Corpus:
+        """The corpus, which must have been given."""
         if not self.config.corpus.path:
             raise NpbracketError(f"task={self.config.task.name} learns from text. Set corpus.path.")
         return Corpus(self.config.corpus, self.cache, self.config.workers)
 
     @cached_property
     def space(self) -> Space:
+        """The space that was built, loaded or imported, and by default the bundled one."""
         vectors = self.config.vectors
         if vectors.phrases and not vectors.words:
             raise NpbracketError("vectors.phrases needs vectors.words from the same space.")
@@ -74,66 +76,86 @@ class Job(Generic[C]):
         return import_vectors(self._own_space(), *files, vectors.format, vectors.encoding)
 
     @cached_property
-    def composition(self) -> tuple[Composer, dict[str, Any]]:
+    def trainer(self) -> Trainer:
+        """The trainer for this run's settings, which have been checked but have built nothing."""
         config = self.config
-        # Bad options are refused before the space is built.
         check_fittable(Composer(config.composition, config.space.dimensions), config.training)
-        return fit_composer(
-            self.space, config.composition, config.training, self.cache, config.seed
+        treebank, encoding = self._coordination_treebank, config.dataset.encoding
+        return Trainer(
+            lambda: self.space,
+            composition=config.composition,
+            features=config.features,
+            classifier=config.classifier,
+            training=config.training,
+            folds=config.folds,
+            encoder=config.encoder,
+            heads=config.heads,
+            limit=config.dataset.limit,
+            coordination=read_coordinations(existing(treebank), encoding) if treebank else (),
+            corpus=self.corpus if config.corpus.path else None,
+            seed=config.seed,
+            cache_dir=self.cache.root,
+            validate=isinstance(config, TrainConfig) and config.objective != TrainConfig.objective,
         )
 
+    @property
+    def composition(self) -> tuple[Composer, dict[str, Any]]:
+        """The fitted composer, and what fitting it cost."""
+        return self.trainer.composition.composer, self.trainer.composition.cost
+
     @cached_property
-    def dataset_path(self) -> Path:
+    def model(self) -> Bracketer:
+        """The saved model, or the bundled one. Settings that describe another model are refused."""
+        config = self.config
+        model = Bracketer.load(getattr(config, "model", None), str(self.device))
+        given, default = config.composition, Config()
+        differs = {
+            "composition": given != {"name": "wadd"} and given != model.composer.spec,
+            "features": config.features != default.features
+            and {*expand_names(config.features)} != set(getattr(model, "features", None) or ()),
+            "classifier": config.classifier["name"] not in ("svm", _classifier_name(model)),
+        }
+        if wrong := [key for key, is_different in differs.items() if is_different]:
+            raise NpbracketError(
+                f"task={config.task.name} scores {model!r}, which was not made with the given "
+                f"{' and '.join(wrong)}. To try other settings, train with train.py."
+            )
+        return model
+
+    @cached_property
+    def dataset_paths(self) -> list[Path]:
+        """The dataset's files and folders, which are downloaded if need be."""
         dataset = self.config.dataset
-        if dataset.path:
-            return existing(dataset.path)
+        if dataset.paths:
+            if dataset.download:
+                log.warning("WARNING: dataset.path takes the place of %s.", dataset.download)
+            return [existing(path) for path in dataset.paths]
         if dataset.download:
-            return download(dataset.download, self.cache.root)
+            return [download(dataset.download, self.cache.root)]
         if self.config.task.name not in ("bracketing", "compare"):
             raise NpbracketError(f"task={self.config.task.name} needs a file. Set dataset.path.")
         log.info("Using the starter phrases, which are model-labelled.")
-        return assets.STARTER_PHRASES
+        return [assets.STARTER_PHRASES]
 
-    def coordinations(self, path: Path) -> list[LabelledPhrase]:
-        """Ask before `space`, which must then have the counts that they need."""
-        cases = read_coordinations(path, self.config.dataset.encoding)
-        scopes(cases)
-        self.extra_patterns += (COORDINATED,)
-        return cases
+    @property
+    def dataset_path(self) -> Path:
+        """The dataset's file or folder, for a task that reads only one."""
+        if len(self.dataset_paths) > 1:
+            raise NpbracketError(
+                f"task={self.config.task.name} reads one dataset.path. Put the files in one folder."
+            )
+        return self.dataset_paths[0]
 
     def phrases(self, max_words: int | None = None) -> list[LabelledPhrase]:
+        """Return the dataset's phrases that have a binary tree and a length that was asked for."""
         dataset = self.config.dataset
-        fewest, most = dataset.min_words, max_words or dataset.max_words
-        found = read_phrases(self.dataset_path, dataset.encoding)
-        kept = [p for p in found if fewest <= len(p.words) <= most and is_binary(p.tree)]
-        if not kept:
-            raise NpbracketError(
-                f"{self.dataset_path} has no phrase of {fewest} to {most} words with a binary "
-                "tree. Check dataset.min_words and dataset.max_words."
-            )
-        if len(kept) < len(found):
-            log.warning(
-                "Using the %d of %d phrases that have %d to %d words and a binary tree.",
-                *(len(kept), len(found), fewest, most),
-            )
-        return [replace(p, tags=None) for p in kept] if dataset.tags == "tagger" else kept
+        found = read_phrases(self.dataset_paths, dataset.encoding, dataset.columns)
+        most = max_words or dataset.max_words
+        return usable_phrases(found, dataset.min_words, most, keep_tags=dataset.tags == "dataset")
 
-    def study(self, phrases: list[LabelledPhrase]) -> Study:
-        config = self.config
-        # Whatever can be refused is refused before the space is built.
-        assign_folds(phrases, config.folds)
-        make_classifier(config.classifier)
-        options = dict(config.classifier)
-        check_options(name := options.pop("name"), CLASSIFIERS[name], options)
-        if "encoder" in expand_names(config.features):
-            for source in config.encoder.models:
-                encoder_config(source)
-        composer, _ = self.composition
-        corpus = self.corpus if config.corpus.path else None
-        resources = Resources(
-            self.space, composer, self.cache, config.seed, corpus, config.encoder, config.heads
-        )
-        return Study(fill_tags(phrases, self.space), resources, config.classifier, config.folds)
+    @property
+    def _coordination_treebank(self) -> str | None:
+        return self.config.coordination if isinstance(self.config, TrainConfig) else None
 
     def _own_space(self) -> Space:
         options = asdict(self.config.space)
@@ -142,13 +164,15 @@ class Job(Generic[C]):
             raise NpbracketError(
                 "Set corpus.path to build a space or space.path to load one, not both."
             )
+        needed = {*self.extra_patterns, *([COORDINATED] if self._coordination_treebank else [])}
         if self.config.corpus.path:
-            patterns = {*patterns_needed(self.config.features), *self.extra_patterns}
+            patterns = needed | patterns_needed(self.config.features)
             return build_space(self.corpus, settings, self.device, patterns)
-        if settings != SpaceSettings():
-            raise NpbracketError(
-                "The settings under space say how to build one. Set corpus.path too."
-            )
-        space = Space.load(saved, self.device)
-        check_counted(space, set(self.extra_patterns))
+        space = load_space(saved, settings, self.cache, self.device)
+        check_counted(space, needed)
         return space
+
+
+def _classifier_name(model: Bracketer) -> str | None:
+    classifier = getattr(model, "classifier", None)
+    return classifier.spec["name"] if classifier else None

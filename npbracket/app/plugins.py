@@ -1,4 +1,4 @@
-"""Importing the modules that register users' composition models."""
+"""Importing the modules that register users' own models, losses, features and classifiers."""
 
 import importlib
 import sys
@@ -8,6 +8,7 @@ from npbracket.errors import NpbracketError
 
 
 def import_plugins(names: Iterable[str]) -> None:
+    """Import each module, from the current folder or an installed package."""
     for name in names:
         if "" not in sys.path:
             sys.path.append("")  # an installed command does not look in the current folder

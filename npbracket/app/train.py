@@ -13,8 +13,11 @@ def main() -> None:
 
 
 def _run(settings: Any) -> float | None:
-    """Sweepers get the development score, so that a search never tunes on the reported one."""
+    """Run the task, and return what a search should maximise. That is never a test score."""
     from npbracket.app.launching import run_task
     from npbracket.app.tasks import TRAINING_TASKS
 
-    return run_task(settings, TRAINING_TASKS).metrics.get("development_accuracy")
+    metrics = run_task(settings, TRAINING_TASKS).metrics
+    if objective := metrics.get("objective"):
+        return objective["value"] if objective["maximise"] else -objective["value"]
+    return metrics.get("development_accuracy")

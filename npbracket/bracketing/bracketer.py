@@ -1,5 +1,6 @@
 """The model that brackets phrases."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,11 +15,12 @@ from npbracket.bracketing import chart, coordination
 from npbracket.bracketing.classifiers import Classifier, make_classifier
 from npbracket.bracketing.features import FEATURE_SETS, expand_names
 from npbracket.bracketing.features.base import FeatureSet
+from npbracket.bracketing.learnt import LearntPhrases
+from npbracket.bracketing.tokens import PhraseTokens, is_conjunction, read_tokens, spelling_scores
 from npbracket.bracketing.training import by_length
 from npbracket.bracketing.triples import Triples
-from npbracket.bracketing.typed import TypedPhrase, is_conjunction, read_typed, spelling_scores
-from npbracket.composition.composer import Composer, check_declared_size
-from npbracket.datasets.phrase import BRACKETING_NAMES, Tree, show_tree
+from npbracket.composition.composer import Composer, check_declared_size, check_saveable
+from npbracket.datasets.phrase import BRACKETING_NAMES, LabelledPhrase, Tree, show_tree
 from npbracket.errors import NpbracketError
 from npbracket.limits import MAX_ALTERNATIVES
 from npbracket.space.space import Space
@@ -44,31 +46,97 @@ class Bracketing:
     """The answer for one phrase. Without a `tree`, `problem` says why."""
 
     phrase: str
+    """The phrase as it was given. It is empty for a missing value, such as None or NaN."""
     tree: str | None = None
+    """The likeliest tree, as in `((live fish) transporter)`."""
     probability: float | None = None
+    """The probability of that tree, among all the trees of the phrase."""
     unknown: list[str] = field(default_factory=list)
+    """The words that the space has no vector for."""
     bracketing: str | None = None
-    """`left` or `right`, for three words after any determiners."""
+    """This is `left` or `right` if there are three words after any determiners."""
     problem: str | None = None
+    """Why the phrase has no tree."""
     alternatives: list[tuple[str, float]] = field(default_factory=list)
     """The next best trees, with their probabilities."""
     words: list[str] = field(default_factory=list)
-    """Without the determiners."""
+    """The phrase's words, without the determiners that stand outside `structure`."""
     structure: "Tree | None" = None
-    """`tree` as nested tuples of positions in `words`."""
+    """The tree as nested tuples of positions in `words`."""
+
+    def whole_structure(self) -> "Tree | None":
+        """Return the tree as nested tuples of positions among all the words, determiners too."""
+        if self.tree is None or self.structure is None:
+            return None
+        # The determiners open the tree, as in "(a ((5 million) ".
+        opening = self.tree[: self.tree.rindex(show_tree(self.structure, self.words))]
+        groups: list[list[Tree]] = [[]]
+        position = 0
+        for token in re.findall(r"[()]|[^\s()]+", opening):
+            if token == "(":
+                groups.append([])
+            elif token == ")":
+                closed = tuple(groups.pop())
+                groups[-1].append(closed)
+            else:
+                groups[-1].append(position)
+                position += 1
+        whole = _shifted(self.structure, position)
+        for determiners in reversed(groups[1:]):
+            whole = (*determiners, whole)
+        return whole
 
 
 @dataclass(frozen=True, repr=False)
 class Bracketer:
+    """A model that finds the structure of English noun phrases.
+
+    `Bracketer.load()` opens the bundled model, and `Bracketer.train` makes your own. A model can
+    be pickled, and so passed to other processes.
+
+    >>> Bracketer.load().bracket(["blood pressure medicine"])[0].tree
+    '((blood pressure) medicine)'
+    """
+
     space: Space
     composer: Composer
     features: Mapping[str, FeatureSet]
     classifier: Classifier
     coordinator: Classifier | None = None
+    """The classifier that decides the scope of "and", if the model has learnt that."""
+    learnt: LearntPhrases | None = field(default=None, kw_only=True)
+    """A record of the labelled phrases that the model learnt from, if it has one."""
 
     def __repr__(self) -> str:
         parts = self.composer.spec["name"], "+".join(self.features), self.classifier.spec["name"]
         return f"Bracketer({', '.join(parts)})"
+
+    @staticmethod
+    def train(
+        phrases: Iterable[LabelledPhrase] | Path | str, space: Any = None, **settings: Any
+    ) -> "Bracketer":
+        """Return a model that has learnt from labelled phrases, or from the file that has them.
+
+        `space` is a `Space` or its folder, and by default the bundled one. The `settings` are named
+        as in docs/configuration.md, and have the same defaults:
+
+        - `composition`: a name such as "wadd", a dictionary such as `{"name": "lexfunc",
+          "ridge": 1}`, an instance of your own class, or what `fit_composition` returned.
+        - `features`: a list of names, such as `["pmi", "plausibility"]`.
+        - `classifier`: "svm", "mlp", or a dictionary such as `{"name": "svm", "strengths": [3]}`.
+        - `training`, `folds`, `encoder`, `heads`: dictionaries of the keys under those names.
+        - `tags`: "tagger" ignores the tags that the phrases bring. `limit` samples the labels.
+        - `coordination`: a treebank from which to learn the scope of "and".
+        - `corpus`: the text that the `heads` features learn from.
+        - `seed`, `device`, `cache_dir`.
+
+        >>> from npbracket.assets import STARTER_PHRASES
+        >>> Bracketer.train(STARTER_PHRASES, features=["pmi", "pos"], limit=100)
+        Bracketer(wadd, pmi+pos, svm)
+        """
+        from npbracket.bracketing.trainer import Trainer  # which imports this module
+
+        return Trainer(space, **settings).train(phrases)
 
     def bracket(
         self,
@@ -76,29 +144,27 @@ class Bracketer:
         sentences: Iterable[str | None] | None = None,
         k_best: int = 1,
     ) -> list[Bracketing]:
-        """One answer for each phrase, in order. Only encoder features read the `sentences`."""
-        if not 1 <= k_best <= MAX_ALTERNATIVES:
-            raise NpbracketError(f"The number of best trees must be from 1 to {MAX_ALTERNATIVES}.")
-        texts = [phrases] if isinstance(phrases, str) else list(phrases)
-        sentences = () if sentences is None else sentences
-        contexts = [sentences] if isinstance(sentences, str) else list(sentences)
-        if contexts and len(contexts) != len(texts):
-            raise NpbracketError(f"There are {len(texts)} phrases but {len(contexts)} sentences.")
-        typed = [read_typed(text) for text in texts]
+        """Return one answer for each phrase, in order, with up to `k_best` - 1 alternatives.
+
+        A phrase that cannot be bracketed gets a `problem` and raises no error. A model with an
+        encoder reads each phrase in its sentence, if `sentences` has one for it.
+        """
+        texts, contexts = read_request(phrases, sentences, k_best)
+        tokens = [read_tokens(text) for text in texts]
         answers = [
             Bracketing(t, problem=p.problem) if p.problem else None
-            for t, p in zip(texts, typed, strict=True)
+            for t, p in zip(texts, tokens, strict=True)
         ]
         usable = [position for position, answer in enumerate(answers) if answer is None]
         for is_coordination in (False, True):
-            chosen = [n for n in usable if typed[n].is_coordination == is_coordination]
-            for members in by_length(typed[n].words for n in chosen).values():
+            chosen = [n for n in usable if tokens[n].is_coordination == is_coordination]
+            for members in by_length(tokens[n].words for n in chosen).values():
                 positions = [chosen[member] for member in members]
-                group = [typed[n] for n in positions]
-                ranked = self._rank(group, [contexts[n] for n in positions if contexts], k_best)
+                group = [tokens[n] for n in positions]
+                ranked = self._rank(group, [contexts[n] for n in positions], k_best)
                 unknown = self._unknown_words(group)
                 for n, trees, words in zip(positions, ranked, unknown, strict=True):
-                    answers[n] = _answer(texts[n], typed[n], trees, words)
+                    answers[n] = _answer(texts[n], tokens[n], trees, words)
         return [answer for answer in answers if answer]
 
     @torch.no_grad()
@@ -108,7 +174,10 @@ class Bracketer:
         tags: Sequence[str | None] = (),
         sentences: Sequence[str | None] = (),
     ) -> np.ndarray:
-        """(phrases, decisions) for phrases of one length, given as words. Positive is left."""
+        """Return the log odds of the left reading, for phrases of one length given as words.
+
+        There is a row for each phrase and a column for each decision. Three words make one.
+        """
         decision_count = len(chart.decisions(len(phrases[0])))
         if not decision_count:
             return np.zeros((len(phrases), 0))
@@ -121,7 +190,7 @@ class Bracketer:
         return torch.cat(logits).cpu().numpy().reshape(len(phrases), -1)
 
     def _rank(
-        self, group: list[TypedPhrase], sentences: list[str | None], count: int
+        self, group: list[PhraseTokens], sentences: list[str | None], count: int
     ) -> list[Ranked]:
         phrases = [phrase.words for phrase in group]
         if group[0].is_coordination:
@@ -147,7 +216,7 @@ class Bracketer:
             for words, p in zip(phrases, chances, strict=True)
         ]
 
-    def _unknown_words(self, group: list[TypedPhrase]) -> list[list[str]]:
+    def _unknown_words(self, group: list[PhraseTokens]) -> list[list[str]]:
         known = self.space.finder.find([phrase.words for phrase in group]).is_known.tolist()
         return [
             [
@@ -159,20 +228,21 @@ class Bracketer:
         ]
 
     def save(self, path: Path | str) -> None:
-        """Save as a folder that can be moved. A model already there survives a failure."""
+        """Save the model as a movable folder. A model already there survives a failure."""
         with replacing(Path(path).expanduser(), _KIND) as folder:
             self.space.without_phrases().write(folder / "space")
             self.write(folder)
 
     def write(self, folder: Path) -> None:
-        """Everything but the space."""
+        """Write the composer, features and classifier into `folder`. The caller saves the space."""
+        check_saveable(self.composer)
         settings = {
             "composition": self.composer.spec,
             "features": list(self.features),
             "classifier": self.classifier.spec,
             "coordinator": self.coordinator and self.coordinator.spec,
         }
-        arrays: Arrays = {}
+        arrays: Arrays = nest("learnt", self.learnt.to_arrays()) if self.learnt else {}
         for name in ("composer", "classifier", "coordinator"):
             if module := getattr(self, name):
                 arrays |= nest(name, module_arrays(module))
@@ -182,7 +252,7 @@ class Bracketer:
 
     @classmethod
     def load(cls, path: Path | str | None = None, device: str = "cpu") -> "Bracketer":
-        """A saved model, or by default the bundled one."""
+        """Open a saved model, or by default the bundled one, on `cpu`, `cuda` or `auto`."""
         folder = Path(path).expanduser() if path else assets.MODEL
         with read_artifact(folder, _KIND) as (settings, arrays):
             space = Space.load(folder / "space", device)
@@ -201,7 +271,8 @@ class Bracketer:
             features = {name: FEATURE_SETS[name]() for name in expand_names(settings["features"])}
             for name, feature_set in features.items():
                 feature_set.read(folder / name, space)
-            bracketer = cls(space, features=features, **modules)
+            learnt = LearntPhrases.from_arrays(unnest("learnt", arrays))
+            bracketer = cls(space, features=features, learnt=learnt, **modules)
             # Parts that do not fit together show here.
             trials = bracketer.bracket(["green tea cup", "green tea and milk"])
             if not np.isfinite([trial.probability or 0 for trial in trials]).all():
@@ -209,7 +280,33 @@ class Bracketer:
             return bracketer
 
 
-def _answer(text: str, phrase: TypedPhrase, ranked: Ranked, unknown: list[str]) -> Bracketing:
+def read_request(
+    phrases: Iterable[object] | None, sentences: Iterable[object] | None, k_best: int
+) -> tuple[list[str], list[str | None]]:
+    """Check the arguments of `bracket`, and return the phrases with a sentence or None for each.
+
+    A value that is no string, such as the NaN of an empty cell, becomes an empty phrase.
+    """
+    if not 1 <= k_best <= MAX_ALTERNATIVES:
+        raise NpbracketError(f"The number of best trees must be from 1 to {MAX_ALTERNATIVES}.")
+    texts = [text or "" for text in _strings(phrases)]
+    contexts = [] if sentences is None else _strings(sentences)
+    if contexts and len(contexts) != len(texts):
+        raise NpbracketError(f"There are {len(texts)} phrases but {len(contexts)} sentences.")
+    return texts, contexts or [None] * len(texts)
+
+
+def _strings(values: Iterable[object] | None) -> list[str | None]:
+    is_one = isinstance(values, str) or not isinstance(values, Iterable)
+    items: Any = [values] if is_one else values
+    return [str(item) if isinstance(item, str) else None for item in items]
+
+
+def _shifted(tree: Tree, by: int) -> Tree:
+    return tree + by if isinstance(tree, int) else tuple(_shifted(child, by) for child in tree)
+
+
+def _answer(text: str, phrase: PhraseTokens, ranked: Ranked, unknown: list[str]) -> Bracketing:
     if not ranked:
         problem = "unsupported: coordination. Train the model with coordination=TREEBANK"
         return Bracketing(text, problem=problem)

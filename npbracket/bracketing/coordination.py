@@ -11,14 +11,18 @@ import torch
 from torch import Tensor
 
 from npbracket.bracketing.associations import associations_of
-from npbracket.bracketing.typed import is_conjunction
+from npbracket.bracketing.classifiers import Classifier, Svm
+from npbracket.bracketing.tokens import is_conjunction
 from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
 from npbracket.datasets.coordination import OWN_HEAD, OWN_MODIFIER, SHARED_HEAD, SHARED_MODIFIER
-from npbracket.datasets.phrase import Tree
+from npbracket.datasets.phrase import LabelledPhrase, Tree
+from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
 
 COORDINATED = "coordinated"  # the corpus pattern that this needs
+FEWEST_CASES = 10  # of each scope
+_STRENGTH = 1.0
 
 
 def _outer_word_is_head(words: Sequence[str]) -> bool:
@@ -26,16 +30,40 @@ def _outer_word_is_head(words: Sequence[str]) -> bool:
 
 
 def readings(words: Sequence[str]) -> tuple[Tree, Tree]:
-    """The tree in which the outer word is shared, and the one in which it is not."""
+    """Return the tree in which the outer word is shared, and the one in which it is not."""
     return (
         (SHARED_HEAD, OWN_HEAD) if _outer_word_is_head(words) else (SHARED_MODIFIER, OWN_MODIFIER)
     )
+
+
+def scopes(cases: Sequence[LabelledPhrase]) -> np.ndarray:
+    """Return whether the outer word is shared in each case. Too few cases are refused."""
+    is_shared = _is_shared(cases)
+    if np.bincount(is_shared, minlength=2).min() < FEWEST_CASES:
+        raise NpbracketError(
+            f"Coordination needs at least {FEWEST_CASES} cases of each scope. Add more."
+        )
+    return is_shared
+
+
+def _is_shared(cases: Sequence[LabelledPhrase]) -> np.ndarray:
+    return np.array([case.tree == readings(case.words)[0] for case in cases])
+
+
+def fit_coordinator(
+    space: Space, composer: Composer, cases: Sequence[LabelledPhrase]
+) -> Classifier:
+    """Return a classifier that gives the log odds that a phrase's outer word is shared."""
+    blocks = coordination_features(space, composer, [case.words for case in cases])
+    labels = torch.as_tensor(_is_shared(cases), device=space.device).float()
+    return Svm().fit(blocks, labels, _STRENGTH)
 
 
 @torch.no_grad()
 def coordination_features(
     space: Space, composer: Composer, phrases: Sequence[Sequence[str]]
 ) -> list[Tensor]:
+    """Return blocks of features for four-word phrases: cosines, agreement, counts and roles."""
     is_head = np.array([_outer_word_is_head(words) for words in phrases])[:, None]
     rows = np.arange(len(phrases))[:, None]
     words = space.finder.find(phrases)

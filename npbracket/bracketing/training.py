@@ -21,6 +21,7 @@ NOT_MADE = -1  # the label of a decision that the gold tree does not contain
 
 
 def check_counted(space: Space, patterns: set[str]) -> None:
+    """Refuse a space that lacks the counts of any of the patterns."""
     if missing := patterns - space.patterns.keys():
         raise NpbracketError(
             f"This run needs counts that the space lacks ({', '.join(sorted(missing))}). "
@@ -29,6 +30,7 @@ def check_counted(space: Space, patterns: set[str]) -> None:
 
 
 def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, FeatureSet]:
+    """Return the named feature sets, ready for use."""
     names = expand_names(names)
     check_counted(resources.space, patterns_needed(names))
     feature_sets = {name: FEATURE_SETS[name]() for name in names}
@@ -38,22 +40,37 @@ def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, Fe
 
 
 def by_length(phrases: Iterable[Sequence[str]]) -> dict[int, list[int]]:
-    """The positions of the phrases of each length."""
+    """Return the positions of the phrases of each length."""
     groups = defaultdict(list)
     for position, words in enumerate(phrases):
         groups[len(words)].append(position)
     return groups
 
 
+def fill_tags(phrases: Sequence[LabelledPhrase], space: Space) -> list[LabelledPhrase]:
+    """Give the tagger's tags to phrases that have none."""
+    tagged = list(phrases)
+    for positions in by_length(phrase.words for phrase in phrases).values():
+        words = space.finder.find([phrases[position].words for position in positions])
+        for position, letters in zip(
+            positions, np.where(words.is_adjective, "A", "N"), strict=True
+        ):
+            tags = phrases[position].tags or f"{''.join(letters[:-1])}N"
+            tagged[position] = replace(phrases[position], tags=tags)
+    return tagged
+
+
 @dataclass(frozen=True)
 class DecisionTable:
-    """A row for every decision in every phrase; a three-word phrase has one."""
+    """Holds a row for every decision in every phrase. A three-word phrase has one decision."""
 
     phrases: Sequence[LabelledPhrase]
     features: dict[str, list[Tensor]]
+    """The blocks of columns that each feature set gave."""
     owners: np.ndarray
+    """The position in `phrases` of each row's phrase."""
     labels: np.ndarray
-    """1 for left, 0 for right, or NOT_MADE."""
+    """Each row's label is 1 for left, 0 for right, or NOT_MADE."""
 
     @classmethod
     @torch.no_grad()
@@ -64,6 +81,7 @@ class DecisionTable:
         composer: Composer,
         feature_sets: Mapping[str, FeatureSet],
     ) -> "DecisionTable":
+        """Compute the features and labels of all the decisions in the phrases."""
         parts: dict[str, list[list[Tensor]]] = {name: [] for name in feature_sets}
         owners, labels = [], []
         for length, positions in by_length(phrase.words for phrase in phrases).items():
@@ -84,9 +102,11 @@ class DecisionTable:
         return cls(phrases, features, np.concatenate(owners), np.array(labels, np.float32))
 
     def only(self, names: Iterable[str]) -> "DecisionTable":
+        """Return the table with only the named feature sets."""
         return replace(self, features={name: self.features[name] for name in names})
 
     def blocks(self, rows: np.ndarray | None = None) -> list[Tensor]:
+        """Return every block of features, at the rows that are true in `rows` or else at all."""
         blocks = [block for blocks in self.features.values() for block in blocks]
         if rows is None:
             return blocks
@@ -94,7 +114,7 @@ class DecisionTable:
         return [block[chosen] for block in blocks]
 
     def examples(self, is_chosen: np.ndarray | None = None) -> tuple[list[Tensor], Tensor]:
-        """Features and labels of the gold decisions in the chosen phrases, by default all."""
+        """Return the features and labels of the gold decisions in the chosen phrases, or in all."""
         rows = self.labels != NOT_MADE
         if is_chosen is not None:
             rows &= is_chosen[self.owners]
@@ -102,7 +122,7 @@ class DecisionTable:
         return blocks, torch.as_tensor(self.labels[rows], device=blocks[0].device)
 
     def decode(self, logits: np.ndarray) -> list[tuple[Tree, float]]:
-        """Each phrase's best tree and its probability, given the log odds of every row."""
+        """Return each phrase's best tree and its probability, from the rows' log odds alone."""
         best: dict[int, tuple[Tree, float]] = {}
         for length, positions in by_length(phrase.words for phrase in self.phrases).items():
             own = logits[np.isin(self.owners, positions)].reshape(len(positions), -1)

@@ -2,6 +2,7 @@
 
 from npbracket.composition import lexical, linear, neural  # noqa: F401  (they register models)
 from npbracket.composition.base import Composition, Constituent, Examples
+from npbracket.composition.losses import Loss, register_loss
 from npbracket.composition.registry import register
 
-__all__ = ["Composition", "Constituent", "Examples", "register"]
+__all__ = ["Composition", "Constituent", "Examples", "Loss", "register", "register_loss"]

@@ -1,6 +1,8 @@
 """What every composition model is given, and what it must do."""
 
+import inspect
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any, ClassVar
 
 import torch
@@ -14,12 +16,13 @@ class Constituent:
     """A batch of words or phrases."""
 
     vectors: Tensor
-    """(batch, dimensions), of unit length."""
+    """Their vectors, of shape (batch, dimensions) and of unit length."""
     words: Tensor
-    """(batch, most words): rows of the space, padded with NO_WORD. The last column is the head."""
+    """Their words as rows of the space, padded with NO_WORD. The last column is the head."""
 
     @classmethod
     def of_words(cls, table: Tensor, rows: Tensor) -> "Constituent":
+        """Return single words, given `Space.table` and their rows in it."""
         return cls(table[rows], rows[:, None])
 
     @property
@@ -56,17 +59,33 @@ class Composition(nn.Module):
     """
 
     loss: ClassVar[str] = "squared"
-    """With `learning_rate`, the default for minibatch training."""
+    """The name of the loss that minibatch training uses unless another is chosen."""
     learning_rate: ClassVar[float] = 0.01
+    """The learning rate of minibatch training, unless another is chosen."""
     one_for_both_types: ClassVar[bool] = False
     """Whether adjective-noun and noun-noun phrases share parameters."""
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()
         self.dimensions = dimensions
+        self._options: dict[str, Any] = {}
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """Have each instance note its options, so that a saved model can make it again."""
+        super().__init_subclass__(**keywords)
+        if construct := vars(cls).get("__init__"):
+
+            @wraps(construct)
+            def noting(self: Composition, /, *arguments: Any, **options: Any) -> None:
+                construct(self, *arguments, **options)
+                _, first, *names = [*inspect.signature(construct).parameters, ""]
+                options.pop(first, None)
+                self._options = dict(zip(names, arguments[1:], strict=False)) | options
+
+            cls.__init__ = noting  # type: ignore[method-assign]
 
     def forward(self, left: Constituent, right: Constituent) -> Tensor:
-        """(batch, dimensions). The caller scales it to unit length."""
+        """Return the phrases' vectors, (batch, dimensions). The caller scales them to length 1."""
         raise NotImplementedError
 
     def prepare(self, examples: Examples, word_count: int) -> None:
@@ -77,7 +96,7 @@ class Composition(nn.Module):
         raise NotImplementedError
 
     def falls_back(self, left: Constituent) -> Tensor:
-        """Which modifiers had too few phrases to get parameters of their own."""
+        """Return which modifiers had too few phrases to get parameters of their own."""
         return torch.zeros_like(left.head, dtype=torch.bool)
 
     @property
@@ -86,7 +105,7 @@ class Composition(nn.Module):
 
 
 def number_frequent_words(rows: Tensor, word_count: int, min_count: int) -> Tensor:
-    """A slot from 1 up for each word that occurs often enough in `rows`, and slot 0 for the rest.
+    """Give a slot from 1 up to each word that is common enough in `rows`, and slot 0 to the rest.
 
     One more entry at the end gives NO_WORD slot 0.
     """

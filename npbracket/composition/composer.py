@@ -1,7 +1,9 @@
 """A composition model for adjective-noun phrases and another for noun-noun phrases."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from npbracket.composition.base import Composition, Constituent
-from npbracket.composition.registry import model_class
+from npbracket.composition.registry import MODELS, model_class
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.options import check_options
 from npbracket.storage.artifacts import Arrays
@@ -23,7 +25,7 @@ Spec = Mapping[str, Any]
 
 
 def resolve_spec(spec: Spec) -> dict[str, tuple[type[Composition], dict[str, Any]]]:
-    """The class and options for each type of phrase."""
+    """Return the model's class and options for each type of phrase."""
     options = dict(spec)
     name = options.pop("name")
     if name == "hybrid":
@@ -44,26 +46,36 @@ def resolve_spec(spec: Spec) -> dict[str, tuple[type[Composition], dict[str, Any
 
 @dataclass(frozen=True)
 class Composed(Constituent):
+    """A batch of phrases that a composer made."""
+
     lengths: Tensor
-    """What the vectors were divided by."""
+    """The length of each vector before it was scaled to one."""
 
 
 class Composer(nn.Module):
-    def __init__(self, spec: Spec, dimensions: int) -> None:
+    """Composes each phrase with the model for its type: adjective-noun or noun-noun.
+
+    It is made from a spec, or from an instance of a model, which is copied and never changed.
+    """
+
+    def __init__(self, spec: Spec | Composition, dimensions: int) -> None:
         super().__init__()
-        self.spec, self.dimensions = dict(spec), dimensions
-        self.models: dict[str, Composition] = {}
-        for kind, (model, options) in resolve_spec(spec).items():
-            try:
-                self.models[kind] = model(dimensions, **options)
-            except (RuntimeError, TypeError, ValueError) as error:
-                raise NpbracketError(
-                    f"Cannot make {model.__name__} with {options}: {error}. Check its options."
-                ) from error
-            self.add_module(kind, self.models[kind])
+        self.dimensions = dimensions
+        self._origin = [deepcopy(spec)]  # in a list, or torch would count an instance's weights
+        if isinstance(spec, Composition):
+            self.spec, self.models = spec_of(spec), _copies(spec, dimensions)
+        else:
+            self.spec, self.models = dict(spec), _instances(spec, dimensions)
+        for kind, model in self.models.items():
+            self.add_module(kind, model)
+
+    @property
+    def origin(self) -> Spec | Composition:
+        """The spec or instance that this was made from, from which it can be fitted afresh."""
+        return self._origin[0]
 
     def forward(self, left: Constituent, right: Constituent, is_adjective: Tensor) -> Composed:
-        """The phrases, of unit length. `is_adjective` says which modifiers are adjectives."""
+        """Compose unit vectors. `is_adjective` says which of the modifiers are adjectives."""
         # Running both models on every row costs less than a device sync to split the rows.
         parts = chunks(len(is_adjective), 4 * self.dimensions, is_adjective.device)
         outputs = [
@@ -74,8 +86,53 @@ class Composer(nn.Module):
         return Composed(unit(vectors), torch.cat([left.words, right.words], 1), vectors.norm(dim=1))
 
     def falls_back(self, left: Constituent, is_adjective: Tensor) -> Tensor:
+        """Return which modifiers had too few phrases to get parameters of their own."""
         outputs = [model.falls_back(left) for model in self.models.values()]
         return torch.where(is_adjective, outputs[0], outputs[-1])
+
+
+def spec_of(model: Composition) -> dict[str, Any]:
+    """Return an instance's options, with its registered name or else the name of its class."""
+    names = (name for name, registered in MODELS.items() if registered is type(model))
+    return {"name": next(names, type(model).__qualname__), **model._options}
+
+
+def _instances(spec: Spec, dimensions: int) -> dict[str, Composition]:
+    models = {}
+    for kind, (model, options) in resolve_spec(spec).items():
+        try:
+            models[kind] = model(dimensions, **options)
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise NpbracketError(
+                f"Cannot make {model.__name__} with {options}: {error}. Check its options."
+            ) from error
+    return models
+
+
+def _copies(model: Composition, dimensions: int) -> dict[str, Composition]:
+    if model.dimensions != dimensions:
+        raise NpbracketError(
+            f"The {type(model).__name__} was made for {model.dimensions} dimensions, and the space "
+            f"has {dimensions}. Make it with space.dimensions."
+        )
+    kinds = [BOTH] if model.one_for_both_types else [ADJECTIVE_NOUN, NOUN_NOUN]
+    return {kind: deepcopy(model) for kind in kinds}
+
+
+def check_saveable(composer: Composer) -> None:
+    """Refuse a composer that could not be made again from its name and options."""
+    name, model = composer.spec["name"], composer.origin
+    if isinstance(model, Composition) and MODELS.get(name) is not type(model):
+        raise NpbracketError(
+            f"A saved model holds names and no code. Put @register('a_name') above the class "
+            f"{type(model).__name__}, and train again."
+        )
+    try:
+        json.dumps(composer.spec)
+    except TypeError as error:
+        raise NpbracketError(
+            f"The options of {name} cannot be saved ({error}). Use numbers, strings and lists."
+        ) from None
 
 
 def check_declared_size(spec: Spec, dimensions: int, saved: Arrays) -> None:

@@ -1,9 +1,8 @@
 """Fitting a composer to a space's observed phrases, some of which are always held out."""
 
-import inspect
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from npbracket.composition.base import Constituent, Examples
-from npbracket.composition.composer import ADJECTIVE_NOUN, BOTH, Composer, Spec, resolve_spec
+from npbracket.composition.base import Composition, Constituent, Examples
+from npbracket.composition.composer import ADJECTIVE_NOUN, BOTH, Composer, Spec
+from npbracket.composition.losses import Cosine
 from npbracket.composition.memory import PeakMemory
-from npbracket.composition.minibatch import TrainingSettings, fit_minibatch
+from npbracket.composition.minibatch import (
+    TrainingSettings,
+    fit_minibatch,
+    hold_out,
+    mean_loss,
+    track_curve,
+)
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
 from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.cache import Cache, fingerprint
+from npbracket.storage.cache import Cache
+from npbracket.storage.learnt import learnt_stage
 from npbracket.tensors import module_arrays, restore_module, seeded, unit
 
 log = logging.getLogger(__name__)
@@ -39,6 +46,7 @@ class PhraseSplit:
 
 
 def split_phrases(space: Space) -> PhraseSplit:
+    """Hold out about a tenth of the observed phrases, with all those of a few modifiers."""
     random, modifiers = np.random.default_rng(0), space.phrases[:, 0].cpu().numpy()
     is_held = random.random(len(modifiers)) < _HELD_OUT_PHRASES
     is_held |= (random.random(len(space.keys)) < _HELD_OUT_MODIFIERS)[modifiers]
@@ -48,80 +56,168 @@ def split_phrases(space: Space) -> PhraseSplit:
 
 
 def observed_examples(space: Space, positions: Tensor) -> Examples:
+    """Return the observed phrases at the given positions in `Space.phrases`."""
     left, right = (Constituent.of_words(space.table, rows) for rows in space.phrases[positions].T)
     return Examples(left, right, unit(space.phrase_vectors[positions]))
 
 
 def check_fittable(composer: Composer, settings: TrainingSettings) -> None:
+    """Refuse training settings that the composer's models cannot follow."""
     for model in composer.models.values():
-        if settings.method == "exact" and [*model.parameters()] and not model.has_exact_fit:
+        settings.loss_for(model)
+        if settings.method != "exact" or not [*model.parameters()]:
+            continue
+        if not model.has_exact_fit:
             raise NpbracketError(
                 f"{type(model).__name__} has no exact fit. Use training.method=auto or minibatch."
+            )
+        if settings.loss not in (None, "squared"):
+            raise NpbracketError(
+                f"An exact fit minimises the squared loss, not {settings.loss}. "
+                "Use training.method=auto or minibatch."
             )
 
 
 def fit_composer(
-    space: Space, spec: Spec, settings: TrainingSettings, cache: Cache, seed: int = 0
+    space: Space,
+    spec: Spec | Composition,
+    settings: TrainingSettings,
+    cache: Cache,
+    seed: int = 0,
+    validate: bool = False,
 ) -> tuple[Composer, dict[str, Any]]:
-    """The cached composer, and a report of what fitting it cost."""
+    """Return the fitted composer, and a report of what fitting it cost.
+
+    A built-in model given by its spec is cached. With `validate`, even an exact fit leaves out the
+    validation phrases, and the report has their `validation_loss` and `validation_cosine`.
+    """
     with seeded(seed, space.device):
         composer = Composer(spec, space.dimensions).to(space.device).eval()
     check_fittable(composer, settings)
+    _warn_of_unused_settings(composer, settings)
+    is_fitted = False
 
     def build(folder: Path) -> None:
-        log.info("Fitting %s to %d observed phrases.", spec["name"], len(space.phrases))
-        report = _fit(composer, space, settings, seed, folder)
+        nonlocal is_fitted
+        report, is_fitted = _fit(composer, space, settings, seed, validate, folder), True
         write_artifact(folder, "composer", report, module_arrays(composer))
         for checkpoint in folder.glob("*.checkpoint"):
             checkpoint.unlink()
 
-    key = fingerprint(space.fingerprint, dict(spec), _source_code(spec), settings, seed)
-    with read_artifact(cache.stage("composition", key, build), "composer") as (report, arrays):
-        restore_module(composer, arrays)
+    models = composer.models.values()
+    code = [_fit, Composer, TrainingSettings, *map(type, models)]
+    code += [type(settings.loss_for(model)) for model in models]
+    inputs = [space.vector_fingerprint, composer.spec, settings, seed, validate]
+    # Anything may have been done to an instance since it was made, so it is never cached.
+    kept_in, device = None if isinstance(spec, Composition) else cache, space.device.type
+    stage = learnt_stage(kept_in, "composition", build, code=code, inputs=inputs, device=device)
+    with stage as folder, read_artifact(folder, "composer") as (report, arrays):
+        if not is_fitted:
+            restore_module(composer, arrays)
+            for kind, curve in report["curves"].items():
+                track_curve(_series(composer, kind), curve)
     return composer.requires_grad_(False), report
 
 
-def _source_code(spec: Spec) -> list[str]:
-    """Part of the cache key, so that editing a model refits it."""
-    try:
-        return [
-            inspect.getsource(inspect.getmodule(model) or model)
-            for model, _ in resolve_spec(spec).values()
-        ]
-    except (OSError, TypeError):  # defined in a notebook: never reuse its fit
-        return [str(time.time_ns())]
+def _is_exact(model: Composition, settings: TrainingSettings) -> bool:
+    allows_exact = settings.method != "minibatch" and settings.loss in (None, "squared")
+    return allows_exact and model.has_exact_fit
+
+
+def _warn_of_unused_settings(composer: Composer, settings: TrainingSettings) -> None:
+    name, defaults = composer.spec["name"], TrainingSettings()
+    trained = [model for model in composer.models.values() if [*model.parameters()]]
+    if not trained:
+        if replace(settings, method="auto") != defaults:
+            log.warning("%s has nothing to fit, so the settings under training do nothing.", name)
+    elif all(_is_exact(model, settings) for model in trained):
+        of_minibatches = ("learning_rate", "batch_size", "epochs", "patience")
+        if given := [n for n in of_minibatches if getattr(settings, n) != getattr(defaults, n)]:
+            log.warning(
+                "%s is fitted exactly, which ignores training.%s. Add training.method=minibatch.",
+                *(name, ", training.".join(given)),
+            )
+    elif "ridge" in composer.spec:
+        log.info("%s is trained by minibatch, where composition.ridge plays no part.", name)
+
+
+def _series(composer: Composer, kind: str) -> str:
+    return composer.spec["name"] + ("" if kind == BOTH else f" {kind}-noun")
+
+
+def _training_phrases(space: Space, limit: int | None, seed: int) -> Tensor:
+    """Return the positions of the phrases to learn from. A larger sample holds a smaller one."""
+    training = split_phrases(space).training
+    if limit is None:
+        return training
+    if limit > len(training):
+        log.warning("training.limit is %d, but there are only %d phrases.", limit, len(training))
+    sample = np.sort(np.random.default_rng(seed).permutation(len(training))[:limit])
+    return training[torch.as_tensor(sample, device=space.device)]
 
 
 def _fit(
-    composer: Composer, space: Space, settings: TrainingSettings, seed: int, folder: Path
+    composer: Composer,
+    space: Space,
+    settings: TrainingSettings,
+    seed: int,
+    validate: bool,
+    folder: Path,
 ) -> dict[str, Any]:
-    training = split_phrases(space).training
+    training = _training_phrases(space, settings.limit, seed)
     is_adjective = space.is_adjective[space.phrases[training, 0]]
-    curves, started = {}, time.perf_counter()
+    curves, validations, used, started = {}, [], 0, time.perf_counter()
     with PeakMemory(space.device) as memory:
         for kind, model in composer.models.items():
-            if not [*model.parameters()]:
+            has_weights = bool([*model.parameters()])
+            if not (has_weights or validate):
                 continue
             own = training if kind == BOTH else training[is_adjective == (kind == ADJECTIVE_NOUN)]
-            if len(own) < _FEWEST_EXAMPLES:
-                raise NpbracketError(
-                    f"The space has {len(own)} observed {kind.replace(BOTH, 'modifier')}-noun "
-                    "phrases to learn from. Use a larger corpus, a lower space.min_phrase_count, "
-                    "phrase vectors in vectors.phrases, or composition=add, which needs none."
-                )
-            examples = observed_examples(space, own)
-            if model.has_exact_fit and settings.method != "minibatch":
-                model.prepare(examples, len(space.table))
-                model.fit_exact(examples)
+            _check_enough(len(own), kind, settings.limit)
+            examples = learnt_from = observed_examples(space, own)
+            is_exact, series = _is_exact(model, settings), _series(composer, kind)
+            if validate or not is_exact:
+                learnt_from, validation = hold_out(examples, settings.validation_share, seed)
+                validations.append((model, validation))
+            if not has_weights:
+                continue
+            log.info("Fitting %s to %d observed phrases.", series, len(learnt_from))
+            used += len(learnt_from)
+            if is_exact:
+                model.prepare(learnt_from, len(space.table))
+                model.fit_exact(learnt_from)
             else:
                 checkpoint = folder / f"{kind}.checkpoint"
                 curves[kind] = fit_minibatch(
-                    model, examples, len(space.table), settings, seed, checkpoint
+                    model, examples, len(space.table), settings, seed, checkpoint, series
                 )
-    return {
+    report = {
         "method": "minibatch" if curves else "exact",
+        "phrases": used,
         "parameters": sum(parameter.numel() for parameter in composer.parameters()),
         "seconds": time.perf_counter() - started,
         "memory_mb": memory.megabytes,
         "curves": curves,
     }
+    return report | (_validation_scores(validations, settings) if validate else {})
+
+
+def _check_enough(count: int, kind: str, limit: int | None) -> None:
+    if count < _FEWEST_EXAMPLES:
+        raise NpbracketError(
+            f"The space has {count} observed {kind.replace(BOTH, 'modifier')}-noun phrases to "
+            f"learn from. Use {'a higher training.limit, ' if limit else ''}a larger corpus, a "
+            "lower space.min_phrase_count, phrase vectors in vectors.phrases, or composition=add, "
+            "which needs none."
+        )
+
+
+def _validation_scores(
+    validations: list[tuple[Composition, Examples]], settings: TrainingSettings
+) -> dict[str, float]:
+    scores = [
+        (mean_loss(model, held, settings.loss_for(model)), 1 - mean_loss(model, held, Cosine()))
+        for model, held in validations
+    ]
+    loss, cosine = np.average(scores, axis=0, weights=[len(held) for _, held in validations])
+    return {"validation_loss": float(loss), "validation_cosine": float(cosine)}

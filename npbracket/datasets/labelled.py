@@ -1,9 +1,11 @@
 """Phrases with gold brackets, from any file or folder that holds them."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.conllu import is_conllu
 from npbracket.datasets.noun_phrases import conllu_noun_phrases, penn_noun_phrases
 from npbracket.datasets.penn import is_penn
@@ -17,23 +19,38 @@ from npbracket.storage.reading import UTF8
 log = logging.getLogger(__name__)
 
 
-def read_phrases(path: Path, encoding: str = UTF8) -> list[LabelledPhrase]:
-    """Distinct lower-case phrases of three or more words, in the order of the files."""
+def read_phrases(
+    path: Path | str | Iterable[Path | str],
+    encoding: str = UTF8,
+    columns: ColumnNames | None = None,
+) -> list[LabelledPhrase]:
+    """Read the phrases that have gold brackets from a file, a folder, or a list of either.
+
+    A file is a table, a list of bracketed phrases or a treebank; docs/formats.md shows each. The
+    phrases come once each, in lower case and in the order of the files, and have three or more
+    `words`, a `tree` of their positions, and their `tags` and `sentence` if the file has those.
+    `columns` names a table's columns, where its header leaves them in doubt.
+
+    >>> from npbracket.assets import STARTER_PHRASES
+    >>> len(read_phrases(STARTER_PHRASES)[0].words)
+    3
+    """
+    paths = [Path(one).expanduser() for one in ([path] if isinstance(path, Path | str) else path)]
     listed: list[tuple[Place, LabelledPhrase]] = []
     treebank = TreebankCollector(penn_noun_phrases, conllu_noun_phrases)
-    for source in read_sources(path, encoding):
+    for source in (source for one in paths for source in read_sources(one, encoding)):
         if is_conllu(source) or is_penn(source):
             treebank.add(source)
         else:
-            listed.extend(table_phrases(source))
+            listed.extend(table_phrases(source, columns))
     phrases = _merge_listed(listed)
     # A list beside a treebank is how one corrects the treebank.
     known = {phrase.words for phrase in phrases}
     phrases += [phrase for phrase in treebank.phrases() if phrase.words not in known]
     if not phrases:
         raise NpbracketError(
-            f"{path} holds no labelled phrase of three or more words. Check that it is the right "
-            "file; docs/formats.md shows the formats."
+            f"{', '.join(map(str, paths))} holds no labelled phrase of three or more words. Check "
+            "that it is the right file; docs/formats.md shows the formats."
         )
     return phrases
 

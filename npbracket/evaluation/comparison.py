@@ -1,13 +1,18 @@
 """Table 3 of Lazaridou, Vecchi and Baroni (2013), its analyses, and the controls that it lacks."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from npbracket.bracketing.associations import associations_of
+from npbracket.bracketing.features import expand_names
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
+from npbracket.evaluation.baselines import lauer_baselines
 from npbracket.evaluation.report import Report, Row
-from npbracket.evaluation.scoring import Predictions
+from npbracket.evaluation.scoring import Predictions, warn_of_refusals
 from npbracket.evaluation.statistics import mcnemar, paired_t
 from npbracket.evaluation.study import Study
 from npbracket.progress import progress
@@ -40,58 +45,93 @@ _TESTS = {
     ("pmi + wadd", "pmi + pos"): None,
     ("pmi + pos + wadd", "pmi + pos"): None,
 }
-_HEADLINE = "pmi + wadd"
-_CONTROLLED = ("wadd plausibility", "lexfunc plausibility", "pmi + lexfunc", _HEADLINE, "pmi + pos")
+_HEADLINE, _CONTROL = "pmi + wadd", "pmi + pos"
+_CONTROLLED = ("wadd plausibility", "lexfunc plausibility", "pmi + lexfunc", _HEADLINE, _CONTROL)
 
 
-def compare(study: Study, training: TrainingSettings) -> Report:
-    resources = study.resources
+def compare(
+    study: Study,
+    training: TrainingSettings,
+    features: Sequence[str] = ("pmi", "plausibility"),
+    label: str | None = None,
+) -> Report:
+    """Return the paper's table, with baselines, controls and tests.
+
+    If the study's composition model or the `features` are not the paper's, they get rows too, and
+    the report's metrics and predictions are theirs. `label` then names their main row.
+    """
+    resources = replace(study.resources, training=training)
+    study, space = replace(study, resources=resources), resources.space
     composers = {
-        name: fit_composer(
-            resources.space, {"name": name}, training, resources.cache, resources.seed
-        )[0]
+        name: fit_composer(space, {"name": name}, training, resources.cache, resources.seed)[0]
         for name in dict.fromkeys(model for model, _, _ in _ROWS.values())
     }
+    own = _own_rows(resources.composer, features, label)
+    systems = {name: (composers[model], used) for name, (model, used, _) in _ROWS.items()}
+    systems |= {name: (resources.composer, used) for name, used in own.items()}
+    headline = [_HEADLINE, *own][-1]
+    tests = [*_TESTS, *((headline, rival) for rival in (_HEADLINE, _CONTROL) if own)]
 
-    def predict(base: Study, name: str) -> Predictions:
-        model, features, _ = _ROWS[name]
-        return base.with_composer(composers[model]).predict(features)
-
-    predicted = {name: predict(study, name) for name in progress(_ROWS, "Comparing")}
-    predicted = {"right": predicted[_HEADLINE].always("right")} | predicted
+    studies = {name: study.with_composer(composer) for name, (composer, _) in systems.items()}
+    predicted = {n: studies[n].predict(systems[n][1]) for n in progress(systems, "Comparing")}
+    main = predicted[headline]
+    warn_of_refusals(main)
+    predicted = {"right": main.always("right")} | lauer_baselines(space, main) | predicted
     is_rare = _rarest_fifth(study)
     in_paper = {"right": _PAPER_RIGHT} | {name: figure for name, (*_, figure) in _ROWS.items()}
     results = [
-        {"name": name, "accuracy": None, "paper": in_paper[name]}
+        {"name": name, "accuracy": None, "paper": in_paper.get(name)}
         | predictions.row(name)
         | {"rare": predictions.accuracy(is_rare)}
         for name, predictions in predicted.items()
     ]
+    controls = [
+        {"name": name, "accuracy": predicted[name].accuracy()}
+        | _controls(studies[name], systems[name][1])
+        for name in progress([*_CONTROLLED, *own], "Running controls")
+    ]
+    tables = {
+        "controls": controls,
+        "significance": [_test(predicted, *pair, study.folds) for pair in tests],
+        "analyses": _analyses(study, predicted, composers, is_rare),
+    }
+    metrics = main.metrics(space) | {"results": results} | tables
+    rows = [
+        row | {"fold": fold + 1} | {name: int(p.is_correct[n]) for name, p in predicted.items()}
+        for n, (row, fold) in enumerate(zip(main.rows(), study.folds, strict=True))
+    ]
+    return Report(results, metrics, rows, tables)
+
+
+def _own_rows(
+    composer: Composer, features: Sequence[str], label: str | None
+) -> dict[str, Sequence[str]]:
+    """Return the features of each row that the user's settings add. The last is the main one."""
+    options = dict(composer.spec)
+    model = options.pop("name")
+    if shown := ", ".join(f"{key}={value}" for key, value in options.items() if value != {}):
+        model += f"({shown})"
+    rows: dict[str, Sequence[str]] = {}
+    if model != "wadd":
+        rows[f"{model} plausibility"] = ["plausibility"]
+    if model != "wadd" or set(expand_names(features)) != set(expand_names(_ROWS[_HEADLINE][1])):
+        main = " + ".join(model if name == "plausibility" else name for name in features)
+        rows[label or (main if "plausibility" in features else f"{main}, {model}")] = features
+    # The paper's own rows keep their names, so one that would clash is marked.
+    return {f"{name} (own)" if name in _ROWS else name: used for name, used in rows.items()}
+
+
+def _controls(study: Study, features: Sequence[str]) -> Row:
     variants = {
         "shuffled_vectors": study.with_shuffled_vectors(),
         "grouped_folds": study.with_grouped_folds(),
         "tagger_tags": study.with_tagger_tags(),
     }
-    controls = [
-        {"name": name, "accuracy": predicted[name].accuracy()}
-        | {control: predict(variant, name).accuracy() for control, variant in variants.items()}
-        for name in progress(_CONTROLLED, "Running controls")
-    ]
-    tables = {
-        "controls": controls,
-        "significance": [_test(predicted, *pair, study.folds) for pair in _TESTS],
-        "analyses": _analyses(study, predicted, composers, is_rare),
-    }
-    metrics = predicted[_HEADLINE].metrics(resources.space) | {"results": results} | tables
-    rows = [
-        row | {"fold": fold + 1} | {name: int(p.is_correct[n]) for name, p in predicted.items()}
-        for n, (row, fold) in enumerate(zip(predicted[_HEADLINE].rows(), study.folds, strict=True))
-    ]
-    return Report(results, metrics, rows, tables)
+    return {name: variant.predict(features).accuracy() for name, variant in variants.items()}
 
 
 def _rarest_fifth(study: Study) -> np.ndarray:
-    """By the count of each phrase's commoner bigram."""
+    """Return which phrases are in the rarest fifth, by the count of their commoner bigram."""
     space = study.resources.space
     terms = space.finder.find([phrase.words for phrase in study.phrases]).terms
     counts = associations_of(space).count(terms[:, :-1], terms[:, 1:]).max(1)
@@ -109,7 +149,7 @@ def _test(predicted: dict[str, Predictions], name: str, rival: str, folds: np.nd
         "gain": float(first.mean() - second.mean()),
         "p_t_test": paired_t(first, second, folds[is_scored]),
         "p_mcnemar": mcnemar(first, second),
-        "paper": _TESTS[name, rival],
+        "paper": _TESTS.get((name, rival)),
     }
 
 

@@ -4,60 +4,54 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold
 
-from npbracket.bracketing.classifiers import Classifier, Svm
-from npbracket.bracketing.coordination import coordination_features, readings
+from npbracket.bracketing.bracketer import Bracketer
+from npbracket.bracketing.classifiers import Classifier
+from npbracket.bracketing.coordination import FEWEST_CASES, fit_coordinator, readings, scopes
 from npbracket.composition.composer import Composer
 from npbracket.corpus.tagger import term_of
 from npbracket.datasets.coordination import SHARED_HEAD
-from npbracket.datasets.phrase import LabelledPhrase
-from npbracket.errors import NpbracketError
+from npbracket.datasets.phrase import LabelledPhrase, Tree
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.scoring import Predictions
+from npbracket.evaluation.scoring import Predictions, predict
 from npbracket.space.space import Space
-
-_STRENGTH = 1.0
-_FOLDS = 10
-
-
-def scopes(cases: Sequence[LabelledPhrase]) -> np.ndarray:
-    """Whether the outer word is shared in each case, if there are enough to learn from."""
-    is_shared = np.array([case.tree == readings(case.words)[0] for case in cases])
-    if np.bincount(is_shared, minlength=2).min() < _FOLDS:
-        raise NpbracketError(f"Coordination needs at least {_FOLDS} cases of each scope. Add more.")
-    return is_shared
 
 
 def train_coordinator(
     space: Space, composer: Composer, cases: Sequence[LabelledPhrase]
 ) -> tuple[Classifier, Report]:
-    """The classifier fitted on all cases, and its accuracy on held-out ones."""
+    """Return the classifier fitted to all the cases, and its accuracy on held-out ones."""
+    return fit_coordinator(space, composer, cases), validate_coordinator(space, composer, cases)
+
+
+def validate_coordinator(
+    space: Space, composer: Composer, cases: Sequence[LabelledPhrase]
+) -> Report:
+    """Return the cross-validated accuracy on the scope of coordination, beside two baselines."""
     is_shared = scopes(cases)
-    blocks = coordination_features(space, composer, [case.words for case in cases])
-    labels = torch.as_tensor(is_shared, device=space.device).float()
-
-    logits, by_tags = np.zeros(len(cases)), np.zeros(len(cases))
-    splits = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
+    answers: dict[int, tuple[Tree | None, float]] = {}
+    shared_by_tags = np.zeros(len(cases), bool)
+    splits = StratifiedGroupKFold(FEWEST_CASES, shuffle=True, random_state=0)
     for training, held in splits.split(is_shared, is_shared, list(map(_conjuncts, cases))):
-        fitted = Svm().fit([block[training] for block in blocks], labels[training], _STRENGTH)
-        logits[held] = fitted([block[held] for block in blocks]).cpu().numpy()
+        fitted = fit_coordinator(space, composer, [cases[n] for n in training])
+        # Every case has a conjunction, so this model needs nothing but its coordinator.
+        model = Bracketer(space, composer, {}, fitted, coordinator=fitted)
+        answers.update(zip(held, predict(model, [cases[n] for n in held]).best, strict=True))
         seen = Counter((cases[n].tags, is_shared[n]) for n in training)
-        by_tags[held] = [seen[cases[n].tags, True] - seen[cases[n].tags, False] for n in held]
-
-    def predictions(scores: np.ndarray) -> Predictions:
-        best = [
-            (readings(case.words)[score < 0], float(expit(abs(score))))
-            for case, score in zip(cases, scores.tolist(), strict=True)
+        shared_by_tags[held] = [
+            seen[cases[n].tags, True] >= seen[cases[n].tags, False] for n in held
         ]
+
+    def baseline(shared: np.ndarray) -> Predictions:
+        best = [(readings(c.words)[not s], 1.0) for c, s in zip(cases, shared, strict=True)]
         return Predictions(cases, best, np.ones(len(cases), bool))
 
+    best = [answers[position] for position in range(len(cases))]
     rivals = {
-        "model": predictions(logits),
-        "majority": predictions(np.full(len(cases), is_shared.mean() - 0.5)),
-        "majority for the gold tags": predictions(by_tags),
+        "model": Predictions(cases, best, np.ones(len(cases), bool)),
+        "majority": baseline(np.full(len(cases), is_shared.mean() >= 0.5)),
+        "majority for the gold tags": baseline(shared_by_tags),
     }
     shares_head = np.array([readings(case.words)[0] == SHARED_HEAD for case in cases])
     results = [
@@ -70,10 +64,10 @@ def train_coordinator(
         "majority": results[1]["accuracy"],
         "cases": len(cases),
     }
-    return Svm().fit(blocks, labels, _STRENGTH), Report(results, metrics, rivals["model"].rows())
+    return Report(results, metrics, rivals["model"].rows())
 
 
 def _conjuncts(case: LabelledPhrase) -> str:
-    """The words on either side of the conjunction: cases that share them stay in one fold."""
+    """Return the words on either side of the conjunction. Cases that share them share a fold."""
     middle = 1 if readings(case.words)[0] == SHARED_HEAD else 2
     return " ".join(sorted(term_of(case.words[middle + side]) for side in (-1, 1)))

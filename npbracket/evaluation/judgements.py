@@ -17,29 +17,45 @@ from npbracket.evaluation.statistics import spearman
 from npbracket.space.space import Space
 
 _NOUN_PHRASE_GROUPS = ("AN", "NN")
+_VERB_OBJECT = "VO"
 
 
 def similarity(space: Space, composer: Composer | None, pairs: Sequence[JudgedPair]) -> Report:
-    """Cosine against the ratings. The headline covers the pairs whose words are all known."""
-    pairs = [pair for pair in pairs if pair.group != "VO"]  # no model here composes verbs
+    """Return the correlation of the pairs' cosines with their ratings, for each type of pair.
+
+    A correlation covers the pairs whose words are all known, and `coverage` is their share of all
+    the pairs. For phrases of several types, the headline is the mean over the types: pooling them
+    would reward a model for giving one type higher cosines than another.
+    """
+    verbs = sum(pair.group == _VERB_OBJECT for pair in pairs)  # no model here composes verbs
+    pairs = [pair for pair in pairs if pair.group != _VERB_OBJECT]
     tags = [pair.group if pair.group in _NOUN_PHRASE_GROUPS else None for pair in pairs]
     first, _, first_known = _compose(space, composer, [pair.first for pair in pairs], tags)
     second, _, second_known = _compose(space, composer, [pair.second for pair in pairs], tags)
     cosines, is_known = (first * second).sum(1).cpu().numpy(), first_known & second_known
     judged, groups = np.array([p.score for p in pairs]), np.array([p.group for p in pairs])
-    subsets = {"all": np.ones(len(pairs), bool)}
-    subsets |= {group: groups == group for group in dict.fromkeys(groups.tolist()) if group}
-    results = [_row(name, cosines[s], judged[s], is_known[s]) for name, s in subsets.items()]
+    subsets = {group: groups == group for group in dict.fromkeys(groups.tolist()) if group}
+    types = [_row(name, cosines[s], judged[s], is_known[s]) for name, s in subsets.items()]
+    if verbs:
+        types.append({"name": _VERB_OBJECT, "spearman": None, "coverage": 0.0, "items": verbs})
+    total = len(pairs) + verbs
+    pooled = _row("all", cosines, judged, is_known)
+    pooled |= {"coverage": int(is_known.sum()) / total, "items": total}
+    is_by_type = len(types) > 1 and any(len(pair.first + pair.second) > 2 for pair in pairs)
+    results = [pooled | _mean(types), *types, pooled] if is_by_type else [pooled, *types]
+    metrics = _metrics(results)
+    if is_by_type:
+        metrics["by_type"] = {row["name"]: _unnamed(row) for row in types}
     predictions = [
         {"first": " ".join(p.first), "second": " ".join(p.second), "judged": p.score}
         | {"cosine": cosine, "known": int(known)}
         for p, cosine, known in zip(pairs, cosines.tolist(), is_known, strict=True)
     ]
-    return Report(results, _metrics(results), predictions)
+    return Report(results, metrics, predictions)
 
 
 def acceptability(space: Space, composer: Composer, phrases: Sequence[JudgedPhrase]) -> Report:
-    """Each plausibility measure against the ratings. The headline is the head cosine's."""
+    """Return each plausibility measure's correlation with the ratings, the head cosine's first."""
     words = [phrase.words for phrase in phrases]
     vectors, heads, is_known = _compose(space, composer, words, [None] * len(words))
     values = dict(zip(MEASURES, plausibility(space, vectors, heads).T.cpu().numpy(), strict=True))
@@ -64,9 +80,20 @@ def _row(name: str, predicted: np.ndarray, judged: np.ndarray, is_known: np.ndar
     }
 
 
+def _mean(types: list[Row]) -> Row:
+    means: Row = {"name": "mean of the types"}
+    for key in ("spearman", "spearman_with_unknown"):
+        defined = [row[key] for row in types if row.get(key) is not None]
+        means[key] = float(np.mean(defined)) if defined else None
+    return means
+
+
+def _unnamed(row: Row) -> Row:
+    return {key: value for key, value in row.items() if key != "name"}
+
+
 def _metrics(results: list[Row]) -> Row:
-    headline = {key: value for key, value in results[0].items() if key != "name"}
-    return headline | {"by_name": {row["name"]: row["spearman"] for row in results}}
+    return _unnamed(results[0]) | {"by_name": {row["name"]: row["spearman"] for row in results}}
 
 
 @torch.no_grad()
@@ -76,7 +103,7 @@ def _compose(
     phrases: Sequence[Sequence[str]],
     tags: Sequence[str | None],
 ) -> tuple[Tensor, Tensor, np.ndarray]:
-    """Unit vectors of words or word pairs and of their heads, and whether all words are known."""
+    """Return the vectors of words or word pairs and of their heads, and which are fully known."""
     if not phrases or max(map(len, phrases)) > (2 if composer else 1):
         raise NpbracketError("The rated items must be words or two-word noun phrases.")
     vectors = space.table.new_zeros(len(phrases), space.dimensions)

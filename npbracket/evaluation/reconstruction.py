@@ -15,7 +15,7 @@ _ROUNDING = 1e-6  # a word that ties with the composed vector is not closer
 
 
 def reconstruction(space: Space, composer: Composer) -> list[Row]:
-    """A row for held-out phrases, and one for those whose modifier was never seen."""
+    """Return a row for held-out phrases, and one for those whose modifier was never seen."""
     split = split_phrases(space)
     parts = {"held_out": split.held_out, "new_modifiers": split.new_modifiers}
     return [{"name": name} | _score(space, composer, p) for name, p in parts.items() if len(p)]
@@ -39,4 +39,5 @@ def _score(space: Space, composer: Composer, positions: Tensor) -> Row:
         "cosine": cosines.mean().item(),
         **dict(zip(("rank_q1", "rank_median", "rank_q3"), quartiles.int().tolist(), strict=True)),
         "rank_5_or_better": (ranks <= _GOOD_RANK).float().mean().item(),
+        "rank_cap": _WORST_RANK,
     }

@@ -1,9 +1,11 @@
 """Word vectors, observed phrase vectors and corpus counts."""
 
 import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,9 +13,11 @@ from torch import Tensor
 
 from npbracket import assets
 from npbracket.corpus.patterns import PatternCounts
-from npbracket.corpus.tagger import ADJECTIVE, is_term, tag_of, term_of
+from npbracket.corpus.tagger import ADJECTIVE, is_term, lemma_of, tag_of, term_of
 from npbracket.corpus.vocabulary import Vocabulary
+from npbracket.errors import NpbracketError
 from npbracket.limits import MAX_VECTOR_DIMENSIONS
+from npbracket.options import make_settings
 from npbracket.space.words import WordFinder
 from npbracket.storage.artifacts import (
     Arrays,
@@ -25,6 +29,7 @@ from npbracket.storage.artifacts import (
     unpack_strings,
     write_artifact,
 )
+from npbracket.storage.cache import Cache
 from npbracket.tensors import chunks, resolve_device, unit
 
 _KIND = "space"
@@ -32,54 +37,125 @@ _KIND = "space"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Space:
+    """Word vectors, the observed vectors of common two-word phrases, and the corpus's counts.
+
+    `Space.load()` opens the bundled space, and `Space.build("texts/")` makes one from a corpus.
+
+    >>> space = Space.load()
+    >>> space.vector("cars").shape
+    (300,)
+    >>> "truck" in dict(space.neighbours("car"))
+    True
+    """
+
     keys: list[str]
     """The name of each row of `vectors`: a term such as `oil-n`, or an imported word."""
     vectors: Tensor
     targets: Tensor
     """The rows that the basis was fitted on, among which neighbours are sought."""
     phrases: Tensor
-    """(modifier row, head row) of each row of `phrase_vectors`."""
+    """The rows of the modifier and the head of each phrase in `phrase_vectors`."""
     phrase_vectors: Tensor
     vocabulary: Vocabulary
     patterns: dict[str, PatternCounts]
+    """How often pairs of terms occur side by side, hyphenated and so on, by the pattern's name."""
 
     def __repr__(self) -> str:
         sizes = len(self.keys), len(self.phrases), self.dimensions
         return "Space({:,} words, {:,} phrases, {} dimensions)".format(*sizes)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave what is derived out of a pickle. It is made again when it is needed."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __sklearn_clone__(self) -> "Space":
+        """Let the clones of an estimator share the space, which never changes."""
+        return self
+
     @property
     def dimensions(self) -> int:
+        """The length of every vector."""
         return self.vectors.shape[1]
 
     @property
     def device(self) -> torch.device:
+        """The device that holds the vectors."""
         return self.vectors.device
+
+    def vector(self, word: str) -> np.ndarray:
+        """Return a word's vector, of unit length. `Cars`, `car` and `car-n` have the same one.
+
+        A word that the space lacks raises `NpbracketError`.
+        """
+        return self.table[self._row(word)].cpu().numpy().copy()
+
+    def neighbours(
+        self, query: str | Sequence[float] | np.ndarray | Tensor, count: int = 10
+    ) -> list[tuple[str, float]]:
+        """Return the `count` words nearest to a word or a vector, each with its cosine.
+
+        They are sought among the target words, which are the commonest nouns and adjectives. A
+        word is not its own neighbour.
+        """
+        if count < 1:
+            raise NpbracketError("The number of neighbours must be at least 1.")
+        seen = {_word_of(self.keys[self._row(query)])} if isinstance(query, str) else set()
+        vector = self.vector(query) if isinstance(query, str) else query
+        vector = torch.as_tensor(vector).detach().to(self.table)
+        if vector.shape not in [(self.dimensions,), (1, self.dimensions)]:
+            raise NpbracketError(
+                f"Give one word, or one vector of {self.dimensions} values. This has the shape "
+                f"{tuple(vector.shape)}."
+            )
+        cosines, rows = self.nearest(unit(vector.reshape(1, -1)), len(self.targets))
+        found: list[tuple[str, float]] = []
+        for row, cosine in zip(rows[0].tolist(), cosines[0].tolist(), strict=True):
+            if len(found) < count and (word := _word_of(self.keys[row])) not in seen:
+                seen.add(word)  # a word may be both a noun and an adjective
+                found.append((word, cosine))
+        return found
+
+    def _row(self, word: str) -> int:
+        found = self.finder.find([[word.strip()]])
+        if not found.is_known.item():
+            advice = " For a phrase, use fit_composition(space).compose." if " " in word else ""
+            raise NpbracketError(f"The space has no vector for {word!r}.{advice}")
+        return found.rows.item()
 
     @cached_property
     def finder(self) -> WordFinder:
+        """The lookup from written words to their rows and count ids."""
         return WordFinder(self.keys, self.vocabulary)
 
     @cached_property
     def is_adjective(self) -> Tensor:
+        """Whether each word is an adjective."""
         tags = [tag_of(key if is_term(key) else term_of(key)) for key in self.keys]
         return torch.tensor([tag == ADJECTIVE for tag in tags], device=self.device)
 
     @cached_property
     def table(self) -> Tensor:
-        """Unit vectors for `Words.rows`: every word, then the mean noun and the mean adjective."""
+        """The unit vector of every word, and then those of the mean noun and the mean adjective."""
         words = unit(self.vectors)
         kinds = torch.stack([~self.is_adjective, self.is_adjective]).to(words)
         return torch.cat([words, unit(kinds @ words)])
 
     @cached_property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(f"{self.vocabulary.token_count} {self.keys}".encode())
-        for tensor in (self.vectors, self.targets, self.phrases, self.phrase_vectors):
-            digest.update(tensor.cpu().contiguous().numpy().data)
-        return digest.hexdigest()
+        """A cache key for all of the space: its vectors, its vocabulary and its counts."""
+        words = self.vocabulary
+        counts = [array for table in self.patterns.values() for array in (table.keys, table.counts)]
+        names = self.vector_fingerprint, words.token_count, words.terms, words.readings
+        return _digest((*names, [*self.patterns]), [words.counts, *counts])
+
+    @cached_property
+    def vector_fingerprint(self) -> str:
+        """A cache key for all that a composition model learns from: the vectors and their tags."""
+        tensors = self.vectors, self.is_adjective, self.targets, self.phrases, self.phrase_vectors
+        return _digest(self.keys, (tensor.cpu().numpy() for tensor in tensors))
 
     def nearest(self, vectors: Tensor, count: int = 10) -> tuple[Tensor, Tensor]:
-        """The cosines and rows of the target words nearest to each unit vector."""
+        """Return the cosines and rows of the target words nearest to each unit vector."""
         candidates = self._target_vectors
         found = [
             (vectors[chunk] @ candidates.T).topk(min(count, len(candidates)))
@@ -92,23 +168,33 @@ class Space:
     def _target_vectors(self) -> Tensor:
         return self.table[self.targets]
 
-    def shuffled(self, seed: int) -> "Space":
-        """A control: adjectives swap vectors among themselves, and so do the other words."""
+    def shuffled(self, seed: int, with_phrases: bool = False) -> "Space":
+        """Return a control, in which adjectives swap vectors at random, and so do other words.
+
+        With `with_phrases`, a vector takes its observed phrases and its place among the targets
+        along. Nothing fitted to the result can then learn what a word really means.
+        """
         order, is_adjective = np.arange(len(self.keys)), self.is_adjective.cpu().numpy()
         random = np.random.default_rng(seed)
         for kind in (is_adjective, ~is_adjective):
             order[kind] = random.permutation(order[kind])
-        return replace(self, vectors=self.vectors[torch.as_tensor(order, device=self.device)])
+        old_rows = torch.as_tensor(order, device=self.device)
+        swapped, new_rows = replace(self, vectors=self.vectors[old_rows]), old_rows.argsort()
+        if not with_phrases:
+            return swapped
+        return replace(swapped, targets=new_rows[self.targets], phrases=new_rows[self.phrases])
 
     def without_phrases(self) -> "Space":
+        """Return the space without its observed phrases, which only fitting needs."""
         return replace(self, phrases=self.phrases[:0], phrase_vectors=self.phrase_vectors[:0])
 
     def save(self, path: Path | str, compact: bool = False) -> None:
-        """Save as a folder. `compact` rounds vectors to a byte a value, and compresses."""
+        """Save the space as a folder. `compact` compresses it, and rounds each value to a byte."""
         with replacing(Path(path).expanduser(), _KIND) as folder:
             self.write(folder, compact)
 
     def write(self, folder: Path, compact: bool = False) -> None:
+        """Write the space's files into a scratch folder. `save` does so safely."""
         arrays = {
             "keys": pack_strings(self.keys),
             "targets": self.targets.cpu().numpy(),
@@ -122,8 +208,39 @@ class Space:
         write_artifact(folder, _KIND, {"patterns": list(self.patterns)}, arrays, compress=compact)
 
     @classmethod
+    def build(
+        cls,
+        path: Path | str,
+        *,
+        device: str | torch.device = "cpu",
+        cache_dir: Path | str | None = None,
+        corpus: Mapping[str, Any] | None = None,
+        patterns: Iterable[str] | None = None,
+        **settings: Any,
+    ) -> "Space":
+        """Build a space from a file or folder of text, or take it from the cache.
+
+        `settings` are the `space` keys of docs/configuration.md, such as `dimensions=300`, and
+        `corpus` holds the `corpus` keys, such as `{"encoding": "latin-1"}`. Every pattern of word
+        pairs is counted, so that any feature set can use the space; `patterns=[]` counts only
+        neighbouring words, which is quicker.
+        """
+        # These import this module, and are slow to import for one who only loads a space.
+        from npbracket.corpus.corpus import Corpus
+        from npbracket.corpus.cues import FINDERS
+        from npbracket.corpus.sources import CorpusSettings
+        from npbracket.space.building import SpaceSettings, build_space
+
+        chosen = make_settings("space", SpaceSettings, settings)
+        source = make_settings("corpus", CorpusSettings, {**(corpus or {}), "path": str(path)})
+        counted = FINDERS if patterns is None else patterns
+        return build_space(
+            Corpus(source, Cache(cache_dir)), chosen, resolve_device(device), counted
+        )
+
+    @classmethod
     def load(cls, path: Path | str | None = None, device: str | torch.device = "cpu") -> "Space":
-        """A saved space, a saved model's space, or by default the bundled one."""
+        """Open a saved space, a saved model's space, or by default the bundled one."""
         folder = Path(path).expanduser() if path else assets.SPACE
         if (folder / "model.json").is_file():
             folder /= _KIND
@@ -143,6 +260,18 @@ class Space:
             )
             _check_parts_fit(space)
             return space
+
+
+def _word_of(key: str) -> str:
+    return lemma_of(key) if is_term(key) else key
+
+
+def _digest(names: object, arrays: Iterable[np.ndarray]) -> str:
+    digest = hashlib.sha256(repr(names).encode())
+    for array in arrays:
+        digest.update(repr(array.shape).encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
 
 
 def _check_parts_fit(space: Space) -> None:

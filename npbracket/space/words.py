@@ -15,12 +15,12 @@ _TAGS = {"A": ADJECTIVE, "N": NOUN}
 
 @dataclass(frozen=True)
 class Words:
-    """Arrays of one shape, usually (phrases, words in each)."""
+    """What a space knows of some words, as arrays of one shape: usually (phrases, words)."""
 
     rows: np.ndarray
-    """In `Space.table`. An unknown word has the mean vector of its tag."""
+    """Each word's row in `Space.table`. An unknown word has the mean vector of its tag."""
     terms: np.ndarray
-    """In the vocabulary, or negative."""
+    """Each word's id in the vocabulary, which is negative if it was never counted."""
     is_adjective: np.ndarray
     is_plural: np.ndarray
     is_known: np.ndarray
@@ -30,6 +30,8 @@ class Words:
 
 
 class WordFinder:
+    """Finds a word by its term, its spelling, its lemma, or the last part after a hyphen."""
+
     def __init__(self, keys: Sequence[str], vocabulary: Vocabulary) -> None:
         self._rows = {key: row for row, key in reversed(list(enumerate(keys)))}
         self._mean_noun_row = len(keys)

@@ -26,7 +26,7 @@ _PLAIN = (str, bytes, int, float, type(None))
 
 @contextmanager
 def learnt_stage(
-    cache: Cache,
+    cache: Cache | None,
     name: str,
     build: Callable[[Path], object],
     *,
@@ -38,11 +38,12 @@ def learnt_stage(
 
     The key covers the `inputs`, the type of `device`, torch's version, and the functions and
     classes in `code` with all that they use from this package. What a user's own code depends on
-    cannot be known, so if `code` has any, the folder is built afresh and not kept.
+    cannot be known, so if `code` has any, or there is no `cache`, the folder is built afresh and
+    not kept.
     """
     code = list(code)
-    if own := [part.__qualname__ for part in code if not _is_built_in(part)]:
-        log.info("The %s is not cached, as %s may have changed.", name, own[0])
+    if cache is None or not all(map(_is_built_in, code)):
+        log.info("The %s comes from your own code, so it is learnt afresh and not cached.", name)
         with tempfile.TemporaryDirectory() as scratch:
             build(Path(scratch))
             yield Path(scratch)

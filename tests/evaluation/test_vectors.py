@@ -52,6 +52,7 @@ def test_a_rank_counts_the_words_closer_to_the_observed_phrase(space, monkeypatc
         "rank_median": 3,
         "rank_q3": 4,
         "rank_5_or_better": 1,
+        "rank_cap": 1000,
     }
     assert (new["name"], new["rank_median"]) == ("new_modifiers", 3)
     monkeypatch.setattr(reconstruction, "_WORST_RANK", 2)
@@ -78,7 +79,19 @@ def test_phrase_similarity_composes_and_leaves_out_verbs(space):
     report = judgements.similarity(space, ADD, pairs)
     cosines = [row["cosine"] for row in report.predictions]
     assert cosines == pytest.approx([cosine(70 - 10), cosine(140 - 35)], abs=1e-6)
-    assert [row["name"] for row in report.results] == ["all", "AN", "NN"]
+    coverage = {name: own["coverage"] for name, own in report.metrics["by_type"].items()}
+    assert coverage == {"AN": 1, "NN": 1, "VO": 0}
+    assert report.metrics["coverage"] == pytest.approx(2 / 3)
+
+
+def test_phrase_types_are_not_pooled(space):
+    """Within each type the cosines run against the ratings. Pooled, they would run with them."""
+    cases = [("AN", "oil", 8), ("AN", "gas", 9), ("NN", "bank", 1), ("NN", "tea", 2)]
+    pairs = [JudgedPair(("crude", "oil"), (word,), score, kind) for kind, word, score in cases]
+    metrics = judgements.similarity(space, ADD, pairs).metrics
+    assert metrics["by_name"]["all"] > 0
+    assert metrics["spearman"] == pytest.approx(-1)
+    assert [own["spearman"] for own in metrics["by_type"].values()] == pytest.approx([-1, -1])
 
 
 def test_acceptability_leads_with_the_head_cosine(space):

@@ -2,40 +2,36 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job
-from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.training import DecisionTable
+from npbracket.bracketing.coordination import scopes
+from npbracket.bracketing.folds import assign_folds
+from npbracket.datasets.coordination import read_coordinations
 from npbracket.evaluation.comparison import compare
-from npbracket.evaluation.coordination import train_coordinator
-from npbracket.evaluation.folds import assign_folds
+from npbracket.evaluation.coordination import validate_coordinator
+from npbracket.evaluation.experiment import make_study
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.scoring import Predictions
-from npbracket.evaluation.study import fill_tags
+from npbracket.evaluation.scoring import score
 
 
 def score_model(job: Job[EvaluateConfig]) -> Report:
-    """A saved model, or the bundled one, on every phrase of a dataset."""
+    """Score a saved model, or the bundled one, on every phrase of a dataset."""
     phrases = job.phrases()
-    model = Bracketer.load(job.config.model, str(job.device))
-    phrases = fill_tags(phrases, model.space)
-    table = DecisionTable.build(phrases, model.space, model.composer, model.features)
-    logits = model.classifier(table.blocks()).cpu().numpy()
-    predictions = Predictions(phrases, table.decode(logits), np.ones(len(phrases), bool))
-    results = [predictions.row("model"), predictions.always("right").row("right")]
-    tables = {"long_phrases": predictions.long_phrase_rows()}
-    return Report(results, predictions.metrics(model.space), predictions.rows(), tables)
+    return score(job.model, phrases, job.config.name or "model")
 
 
 def compare_with_paper(job: Job[EvaluateConfig]) -> Report:
-    phrases = job.phrases(max_words=3)
-    assign_folds(phrases, replace(job.config.folds, grouped=True))  # a control needs these
-    return compare(job.study(phrases), job.config.training)
+    """Make the paper's table, with rows for the run's own composition model and features."""
+    config, phrases = job.config, job.phrases(max_words=3)
+    assign_folds(phrases, replace(config.folds, grouped=True))  # a control needs these
+    return compare(make_study(job.trainer, phrases), config.training, config.features, config.name)
 
 
 def score_coordination(job: Job[EvaluateConfig]) -> Report:
-    cases = job.coordinations(job.dataset_path)
+    """Cross-validate the scope of "and" on a treebank."""
+    encoding = job.config.dataset.encoding
+    found = (case for path in job.dataset_paths for case in read_coordinations(path, encoding))
+    cases = list({case.words: case for case in found}.values())
+    scopes(cases)  # too few are refused before any space is built
     composer, _ = job.composition
-    return train_coordinator(job.space, composer, cases)[1]
+    return validate_coordinator(job.space, composer, cases)

@@ -1,80 +1,90 @@
-"""Cross-validate a bracketer, fit it on all the phrases, and save it."""
+"""Cross-validate a bracketer, fit it to all the phrases, and save it."""
 
 import logging
-from typing import Any
+from typing import Any, cast
 
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job, existing
-from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.classifiers import make_classifier
-from npbracket.bracketing.training import DecisionTable, prepare_features
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.evaluation import judgements
-from npbracket.evaluation.coordination import train_coordinator
+from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.curves import plot_curves
+from npbracket.evaluation.experiment import CrossValidation, validate_trainer
+from npbracket.evaluation.metrics import Metrics, Objective
 from npbracket.evaluation.reconstruction import reconstruction
-from npbracket.evaluation.report import Report, Row
+from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Predictions
-from npbracket.evaluation.statistics import mcnemar
-from npbracket.evaluation.study import Study
 
 log = logging.getLogger(__name__)
 
+# For each key under `judgements`, how its file is read and how it is scored.
+_RATINGS: dict[str, tuple[Any, Any]] = {
+    "similarity": (read_rated_pairs, judgements.similarity),
+    "bird": (read_rated_pairs, judgements.similarity),
+    "plausibility": (read_phrase_scores, judgements.acceptability),
+}
+
+
+class TrialReport(Report):
+    """A report that prints only its objective, so that no test score can steer a search."""
+
+    def __str__(self) -> str:
+        objective = self.metrics["objective"]
+        return f"{objective['name']}  {objective['value']:.4f}"
+
 
 def train_bracketer(job: Job[TrainConfig]) -> Report:
-    config, rated, encoding = job.config, job.config.judgements, job.config.dataset.encoding
-    pairs = read_rated_pairs(existing(rated.similarity), encoding) if rated.similarity else []
-    scores = (
-        read_phrase_scores(existing(rated.plausibility), encoding) if rated.plausibility else []
-    )
-    cases = job.coordinations(existing(config.coordination)) if config.coordination else []
-
-    study = job.study(job.phrases())
-    space, (composer, cost) = job.space, job.composition
-    features = prepare_features(config.features, study.resources)
-    table = DecisionTable.build(study.phrases, space, composer, features)
-    predictions, strength = study.validate(table)
-    classifier = make_classifier(config.classifier).fit(*table.examples(), strength, config.seed)
-    coordinator, coordination = train_coordinator(space, composer, cases) if cases else (None, None)
-    Bracketer(space, composer, features, classifier, coordinator).save(job.output / "model")
-
-    results = [
-        predictions.row(" + ".join(config.features)),
-        predictions.always("right").row("right"),
-    ]
-    tables = {
-        "long_phrases": predictions.long_phrase_rows(),
-        "reconstruction": reconstruction(space, composer),
-        "coordination": coordination.results if coordination else [],
+    """Save a bracketer in the run's folder, and report its held-out scores."""
+    config = job.config
+    ratings = {
+        name: read(existing(path), config.dataset.encoding)
+        for name, (read, _) in _RATINGS.items()
+        if (path := getattr(config.judgements, name))
     }
-    metrics: dict[str, Any] = predictions.metrics(space) | {
-        "development_accuracy": float(predictions.is_correct[~predictions.is_scored].mean()),
-        "strength": strength,
-        "fallback_share": study.fallback_share(),
+    phrases = job.phrases()
+    trainer, result = job.trainer, validate_trainer(job.trainer, phrases)
+    result.model.save(job.output / "model")
+
+    space, composer, cost = trainer.space, trainer.composition.composer, trainer.composition.cost
+    held_out, name = result.held_out, config.name or " + ".join(config.features)
+    results = [held_out.row(name), held_out.always("right").row("right")]
+    tables = {
+        "long_phrases": held_out.long_phrase_rows(),
+        "reconstruction": reconstruction(space, composer),
+        "coordination": [],
+    }
+    metrics: dict[str, Any] = {
+        **result.metrics,
+        "objective": _objective(config.objective, result),
         "reconstruction": {row["name"]: row for row in tables["reconstruction"]},
-        "cost": {name: value for name, value in cost.items() if name != "curves"},
+        "cost": {key: value for key, value in cost.items() if key != "curves"},
         "curves": cost["curves"],
     }
     if job.is_in_sweep if config.controls is None else config.controls:
-        controls = _controls(study, config.features, predictions)
-        results += controls
+        results += (controls := result.controls())
         metrics["controls"] = {row["name"]: row for row in controls}
-    if pairs:
-        metrics["similarity"] = judgements.similarity(space, composer, pairs).metrics
-    if scores:
-        metrics["plausibility"] = judgements.acceptability(space, composer, scores).metrics
-    if coordination:
-        metrics["coordination"] = coordination.metrics
+    for key, items in ratings.items():
+        metrics[key] = _RATINGS[key][1](space, composer, items).metrics
+    if trainer.coordinations:
+        coordination = validate_coordinator(space, composer, trainer.coordinations)
+        tables["coordination"], metrics["coordination"] = coordination.results, coordination.metrics
     if cost["curves"]:
         plot_curves(cost["curves"], job.output / "curves.png")
     else:
         (job.output / "curves.png").unlink(missing_ok=True)
-    _warn_if_nothing_learnt(predictions)
-    rows = [
-        row | {"fold": fold}
-        for row, fold in zip(predictions.rows(), (study.folds + 1).tolist(), strict=True)
-    ]
-    return Report(results, metrics, rows, tables)
+    if not job.is_in_search:
+        _warn_if_nothing_learnt(held_out)
+    report = TrialReport if job.is_in_search else Report
+    return report(results, cast(Metrics, metrics), result.predictions, tables)
+
+
+def _objective(name: str, result: CrossValidation) -> Objective:
+    if name == "development_accuracy":
+        return Objective(name=name, value=result.development_accuracy, maximise=True)
+    cost = result.trainer.composition.cost
+    if name == "validation_loss":
+        return Objective(name=name, value=cost["validation_loss"], maximise=False)
+    return Objective(name=name, value=cost["validation_cosine"], maximise=True)
 
 
 def _warn_if_nothing_learnt(predictions: Predictions) -> None:
@@ -86,16 +96,3 @@ def _warn_if_nothing_learnt(predictions: Predictions) -> None:
                 side,
             )
             return
-
-
-def _controls(study: Study, features: list[str], own: Predictions) -> list[Row]:
-    """Plausibility gives away the first word's tag. These show what it adds beyond that."""
-    rivals = {
-        "pmi + pos": study.predict(["pmi", "pos"]),
-        "shuffled vectors": study.with_shuffled_vectors().predict(features),
-    }
-    return [
-        rival.row(name)
-        | {"p": mcnemar(own.is_correct[own.is_scored], rival.is_correct[own.is_scored])}
-        for name, rival in rivals.items()
-    ]

@@ -4,31 +4,42 @@ from collections.abc import Iterable
 
 from npbracket.bracketing.features import corpus_evidence, encoder, heads, paper, supervised, words
 from npbracket.bracketing.features.base import FeatureSet
-from npbracket.errors import NpbracketError, check_choice
+from npbracket.bracketing.triples import Triples
+from npbracket.errors import NpbracketError
+from npbracket.registry import PLUGIN_ADVICE, Registry
 
-FEATURE_SETS: dict[str, type[FeatureSet]] = {
-    "pmi": paper.Pmi,
-    "pos": paper.FirstTag,
-    "basic": paper.Basic,
-    "recursive": paper.Recursive,
-    "length": paper.Length,
-    "association": corpus_evidence.Association,
-    "smoothed": corpus_evidence.Smoothed,
-    "cues": corpus_evidence.Cues,
-    "shape": words.Shape,
-    "vectors": words.Vectors,
-    "supervised": supervised.SupervisedPlausibility,
-    "heads": heads.HeadScores,
-    "encoder": encoder.EncoderFeatures,
-}
+__all__ = ["FEATURE_SETS", "FeatureSet", "Triples", "register_features"]
+
+FEATURE_SETS: Registry[FeatureSet] = Registry(
+    "feature set",
+    "npbracket.features",
+    pmi=paper.Pmi,
+    pos=paper.FirstTag,
+    basic=paper.Basic,
+    recursive=paper.Recursive,
+    length=paper.Length,
+    association=corpus_evidence.Association,
+    smoothed=corpus_evidence.Smoothed,
+    cues=corpus_evidence.Cues,
+    shape=words.Shape,
+    vectors=words.Vectors,
+    supervised=supervised.SupervisedPlausibility,
+    heads=heads.HeadScores,
+    encoder=encoder.EncoderFeatures,
+)
+register_features = FEATURE_SETS.register
 _ALIASES = {"plausibility": ["basic", "recursive"]}
 
 
 def expand_names(names: Iterable[str]) -> list[str]:
-    """The feature sets meant, each once."""
+    """Return the names of the feature sets that are meant, each once."""
     expanded: list[str] = []
     for name in names:
-        check_choice("A feature set", name, [*_ALIASES, *FEATURE_SETS])
+        if name not in _ALIASES and not FEATURE_SETS.offers(name):
+            raise NpbracketError(
+                f"A feature set cannot be {name!r}. Choose from: "
+                f"{', '.join([*_ALIASES, *FEATURE_SETS])}. {PLUGIN_ADVICE}"
+            )
         expanded += _ALIASES.get(name, [name])
     if not expanded:
         raise NpbracketError("No features are chosen. Try 'features=[pmi,plausibility]'.")
@@ -36,4 +47,5 @@ def expand_names(names: Iterable[str]) -> list[str]:
 
 
 def patterns_needed(names: Iterable[str]) -> set[str]:
+    """Return the corpus patterns whose counts the named feature sets need."""
     return {pattern for name in expand_names(names) for pattern in FEATURE_SETS[name].patterns}

@@ -1,6 +1,8 @@
 """What a feature set is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,6 +11,7 @@ from torch import Tensor
 
 from npbracket.bracketing.triples import Triples
 from npbracket.composition.composer import Composer
+from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.corpus import Corpus
 from npbracket.errors import NpbracketError
 from npbracket.heads.settings import HeadSettings
@@ -18,6 +21,8 @@ from npbracket.storage.cache import Cache
 
 @dataclass
 class EncoderSettings:
+    """Which pretrained encoders the `encoder` features use, and how they run."""
+
     models: list[str] = field(default_factory=lambda: ["google-bert/bert-base-uncased"])
     """Hugging Face names or folders. Their features are joined."""
     depth: float = 0.67
@@ -26,7 +31,7 @@ class EncoderSettings:
     """Read a phrase in its sentence, where there is one."""
     batch_size: int = 128
     half_precision: bool = False
-    """bfloat16: faster on GPUs and recent CPUs, but a phrase's batch then sways the third digit."""
+    """Compute in bfloat16. It is faster, but a phrase's batch then sways the third digit."""
 
     def __post_init__(self) -> None:
         if not (self.models and 0 < self.depth <= 1 and self.batch_size > 0):
@@ -47,15 +52,28 @@ class Resources:
     corpus: Corpus | None = None
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     heads: HeadSettings = field(default_factory=HeadSettings)
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    """How the composer was fitted, so that a control can be fitted in the same way."""
 
 
 class FeatureSet:
+    """Describes each decision between (a b) c and a (b c) by some numbers, for the classifier."""
+
     patterns: ClassVar[tuple[str, ...]] = ()
-    """The corpus patterns that it counts, beside adjacency."""
+    """The corpus patterns whose counts it needs, beside adjacency."""
+    columns: ClassVar[Sequence[str]] = ()
+    """The names of its columns, in order. Without them, the columns are numbered."""
 
     def __call__(self, triples: Triples) -> list[Tensor]:
-        """Blocks of (triples, features). The classifier keeps a wide block from swamping others."""
+        """Return blocks of features, each of shape (decisions, columns).
+
+        The classifier keeps a wide block from swamping the others.
+        """
         raise NotImplementedError
+
+    def column_names(self, count: int) -> Sequence[str]:
+        """Return the names of the `count` columns of all the blocks."""
+        return self.columns if len(self.columns) == count else [str(n) for n in range(count)]
 
     def prepare(self, resources: Resources) -> None:
         """Learn or fetch whatever is needed before the first call."""
@@ -67,5 +85,11 @@ class FeatureSet:
         """Take the place of `prepare` in a loaded model."""
 
 
+def crossed(*parts: Sequence[str]) -> tuple[str, ...]:
+    """Return every column name that joins one of each part, such as `ab_density`."""
+    return tuple(map("_".join, product(*parts)))
+
+
 def stack(*columns: Tensor) -> list[Tensor]:
+    """Return the columns as one block."""
     return [torch.column_stack(columns)]

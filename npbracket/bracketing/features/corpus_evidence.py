@@ -4,11 +4,12 @@ import numpy as np
 from torch import Tensor
 
 from npbracket.bracketing.associations import associations_of
-from npbracket.bracketing.features.base import FeatureSet
+from npbracket.bracketing.features.base import FeatureSet, crossed
 from npbracket.bracketing.triples import Triples
 
 # ab and bc are the adjacency model's rivals, and ab and ac the dependency model's (Lauer 1995).
 _FIRSTS, _SECONDS = [0, 1, 0], [1, 2, 2]
+_PAIRS = ("ab", "bc", "ac")
 
 
 def _flat(values: np.ndarray) -> np.ndarray:
@@ -18,6 +19,11 @@ def _flat(values: np.ndarray) -> np.ndarray:
 class Association(FeatureSet):
     """Counts and PMI of ab, bc and ac as bigrams, and each word's frequency and usual role."""
 
+    columns = (
+        *crossed(_PAIRS, ("log_count", "pmi", "smoothed_pmi")),
+        *crossed("abc", ("log_frequency", "before_noun", "after_word")),
+    )
+
     def __call__(self, triples: Triples) -> list[Tensor]:
         counts, terms = associations_of(triples.space), triples.words.terms
         measures = counts.measures(terms[:, _FIRSTS], terms[:, _SECONDS])
@@ -26,6 +32,8 @@ class Association(FeatureSet):
 
 class Smoothed(FeatureSet):
     """The PMI of ab, bc and ac with either word replaced by its neighbours in the space."""
+
+    columns = crossed(("first_replaced", "second_replaced"), _PAIRS)
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         counts, terms = associations_of(triples.space), triples.words.terms[..., None]
@@ -39,6 +47,7 @@ class Cues(FeatureSet):
     """How ab, bc and ac are written and paraphrased elsewhere (Nakov and Hearst 2005)."""
 
     patterns = ("gapped", "whole", "capitalised", "hyphenated", "paraphrased")
+    columns = crossed(patterns, _PAIRS)
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         counts, terms = associations_of(triples.space), triples.words.terms

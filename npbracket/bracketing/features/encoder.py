@@ -14,10 +14,12 @@ from npbracket.bracketing.triples import Triples
 from npbracket.progress import progress
 from npbracket.space.space import Space
 from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.cache import Cache, fingerprint
+from npbracket.storage.cache import Cache
 from npbracket.storage.checksums import checksum
+from npbracket.storage.learnt import learnt_stage
 
 _KIND = "encoder"
+_FEWEST_CACHED = 32  # or a model in use would leave an entry for every question
 _FROM, _TO = [0, 1, 1, 2, 0, 2], [1, 0, 2, 1, 2, 0]
 
 
@@ -26,6 +28,8 @@ def _checksums(folder: Path) -> dict[str, int]:
 
 
 class EncoderFeatures(FeatureSet):
+    """The attention between a, b and c, and their states, in each frozen encoder."""
+
     _cache: Cache | None = None
 
     def __call__(self, triples: Triples) -> list[Tensor]:
@@ -57,16 +61,19 @@ class EncoderFeatures(FeatureSet):
 
     def _cached(self, encoder: PretrainedEncoder, triples: Triples) -> list[Tensor]:
         sentences = [s if self._settings.use_sentences else None for s in triples.sentences]
-        if self._cache is None:
+        if self._cache is None or len(triples.phrases) < _FEWEST_CACHED:
             return self._encode(encoder, triples, sentences)
 
         def build(folder: Path) -> None:
             attention, states = self._encode(encoder, triples, sentences)
             save_file({"attention": attention, "states": states}, folder / "features")
 
-        key = fingerprint(encoder.fingerprint, triples.phrases, sentences)
-        folder = self._cache.stage("encodings", key, build)
-        saved = load_file(folder / "features", str(triples.space.device))
+        code = [EncoderFeatures, PretrainedEncoder]
+        inputs, device = [encoder.fingerprint, triples.phrases, sentences], triples.space.device
+        with learnt_stage(
+            self._cache, "encodings", build, code=code, inputs=inputs, device=device.type
+        ) as folder:
+            saved = load_file(folder / "features", str(device))
         return [saved["attention"], saved["states"]]
 
     def _encode(

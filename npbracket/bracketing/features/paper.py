@@ -4,15 +4,16 @@ import torch
 from torch import Tensor
 
 from npbracket.bracketing.associations import associations_of
-from npbracket.bracketing.features.base import FeatureSet, stack
+from npbracket.bracketing.features.base import FeatureSet, crossed, stack
 from npbracket.bracketing.triples import Triples
 from npbracket.space.space import Space
 
 MEASURES = ("density", "head_cosine", "entropy")
+_INNER, _OUTER = ("ab", "bc"), ("ab_c", "a_bc")
 
 
 def plausibility(space: Space, phrases: Tensor, heads: Tensor) -> Tensor:
-    """(phrases, MEASURES) for unit vectors of phrases and of their head nouns."""
+    """Return a column for each of MEASURES, given unit vectors of phrases and of their heads."""
     shares = torch.nn.functional.normalize(phrases.abs(), p=1, dim=1)
     density = space.nearest(phrases)[0].mean(1)
     return torch.stack([density, (phrases * heads).sum(1), torch.special.entr(shares).sum(1)], 1)
@@ -20,6 +21,8 @@ def plausibility(space: Space, phrases: Tensor, heads: Tensor) -> Tensor:
 
 class Pmi(FeatureSet):
     """Adjacency PMI of ab and of bc, clipped at zero."""
+
+    columns = _INNER
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         terms = triples.words.terms
@@ -30,12 +33,16 @@ class Pmi(FeatureSet):
 class FirstTag(FeatureSet):
     """Whether a is an adjective."""
 
+    columns = ("a_is_adjective",)
+
     def __call__(self, triples: Triples) -> list[Tensor]:
         return [triples.tensor(triples.words.is_adjective[:, 0])]
 
 
 class Basic(FeatureSet):
     """The plausibility of ab and of bc."""
+
+    columns = crossed(_INNER, MEASURES)
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         (_, b, c), (ab, bc) = triples.parts, triples.inner
@@ -48,6 +55,8 @@ class Basic(FeatureSet):
 class Recursive(FeatureSet):
     """The plausibility of (ab)c and of a(bc)."""
 
+    columns = crossed(_OUTER, MEASURES)
+
     def __call__(self, triples: Triples) -> list[Tensor]:
         head = triples.parts[2].vectors
         return stack(*(plausibility(triples.space, p.vectors, head) for p in triples.outer))
@@ -55,6 +64,8 @@ class Recursive(FeatureSet):
 
 class Length(FeatureSet):
     """The lengths of ab, bc, (ab)c and a(bc) before they were scaled to one."""
+
+    columns = (*_INNER, *_OUTER)
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         return stack(*(phrase.lengths for phrase in (*triples.inner, *triples.outer)))

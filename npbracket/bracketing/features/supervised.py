@@ -4,6 +4,7 @@ A scorer learns to tell the corpus's modifier-noun pairs from the same modifiers
 """
 
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -12,14 +13,14 @@ from torch import Tensor, nn
 from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.features.base import FeatureSet, Resources, stack
 from npbracket.bracketing.triples import Triples
-from npbracket.composition.base import Constituent
+from npbracket.composition.base import Composition, Constituent
 from npbracket.composition.composer import Composer
 from npbracket.corpus.cues import ADJACENT
 from npbracket.corpus.tagger import ADJECTIVE, NOUN
 from npbracket.progress import progress
 from npbracket.space.space import Space
 from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.cache import fingerprint
+from npbracket.storage.learnt import learnt_stage
 from npbracket.tensors import module_arrays, restore_module, seeded
 
 _KIND = "scorer"
@@ -33,7 +34,7 @@ def _network(inputs: int, hidden: int, outputs: int) -> nn.Module:
 
 
 class Scorer(nn.Module):
-    """f(u)·g(v) + h(p), for a modifier u, a head v and their composed phrase p."""
+    """Scores f(u)·g(v) + h(p), for a modifier u, a head v and their composed phrase p."""
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()
@@ -48,7 +49,11 @@ class Scorer(nn.Module):
     def loss(
         self, left: Constituent, right: Constituent, is_adjective: Tensor, composer: Composer
     ) -> Tensor:
-        """f and g pick a pair out of the whole batch, which is cheap; with h, out of two."""
+        """Return the loss of telling the batch's pairs from mismatched ones.
+
+        f and g must pick each head out of the whole batch, which is cheap. With h, which needs a
+        composed phrase, the choice is between two.
+        """
         fits = self.modifier(left.vectors * self.gain) @ self.head(right.vectors * self.gain).T
         own = torch.arange(len(fits), device=fits.device)
         attested, corrupted = (
@@ -64,6 +69,8 @@ class Scorer(nn.Module):
 class SupervisedPlausibility(FeatureSet):
     """The scorer's verdicts on ab, bc, ac, (ab)c and a(bc)."""
 
+    columns = ("ab", "bc", "ac", "ab_c", "a_bc")
+
     def __call__(self, triples: Triples) -> list[Tensor]:
         (a, b, c), (ab, bc), (ab_c, a_bc) = triples.parts, triples.inner, triples.outer
         ac = triples.composer(a, c, triples.is_adjective[:, 0])
@@ -78,10 +85,16 @@ class SupervisedPlausibility(FeatureSet):
                 self._scorer = _train(space, composer)
             self.write(folder)
 
-        weights = [float(value.double().sum()) for value in composer.state_dict().values()]
-        pair_count = len(space.patterns[ADJACENT].keys)
-        key = fingerprint(space.fingerprint, pair_count, composer.spec, weights, resources.seed)
-        self.read(resources.cache.stage(_KIND, key, build), space)
+        weights = {name: crc32(value.tobytes()) for name, value in module_arrays(composer).items()}
+        with learnt_stage(
+            None if isinstance(composer.origin, Composition) else resources.cache,
+            _KIND,
+            build,
+            code=[_train, Composer, *map(type, composer.models.values())],
+            inputs=[space.fingerprint, composer.spec, weights, resources.seed],
+            device=space.device.type,
+        ) as folder:
+            self.read(folder, space)
 
     def write(self, folder: Path) -> None:
         write_artifact(folder, _KIND, {}, module_arrays(self._scorer))
@@ -93,7 +106,7 @@ class SupervisedPlausibility(FeatureSet):
 
 
 def _attested_pairs(space: Space) -> Tensor:
-    """Rows of modifier-noun pairs, each repeated by the root of its count."""
+    """Return the rows of modifier-noun pairs, each repeated by the root of its count."""
     adjacent, tags = space.patterns[ADJACENT], space.vocabulary.tags
     firsts, seconds = adjacent.pairs()
     rows = associations_of(space).term_rows[np.column_stack([firsts, seconds])]

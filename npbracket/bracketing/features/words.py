@@ -4,12 +4,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from npbracket.bracketing.features.base import FeatureSet
+from npbracket.bracketing.features.base import FeatureSet, crossed
 from npbracket.bracketing.triples import Triples
 
 
 class Shape(FeatureSet):
     """Which parts are adjectives, plurals, or longer than a word."""
+
+    columns = (
+        *crossed("ab", ["is_adjective"]),
+        *crossed("ab", ["is_plural"]),
+        *crossed("abc", ["is_long"]),
+    )
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         words, is_long = triples.words, np.diff(triples.bounds) > 1
@@ -18,6 +24,9 @@ class Shape(FeatureSet):
 
 class Vectors(FeatureSet):
     """The vectors of a, b and c."""
+
+    def column_names(self, count: int) -> tuple[str, ...]:
+        return crossed("abc", [str(dimension) for dimension in range(count // 3)])
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         # Roots even out the few large values of a sparse vector.

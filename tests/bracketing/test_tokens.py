@@ -2,7 +2,7 @@
 
 import pytest
 
-from npbracket.bracketing.typed import read_typed
+from npbracket.bracketing.tokens import read_tokens
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from npbracket.bracketing.typed import read_typed
     ],
 )
 def test_stray_spaces_and_outer_marks_are_dropped(text):
-    phrase = read_typed(text)
+    phrase = read_tokens(text)
     assert (phrase.words, phrase.problem) == (["crude", "oil", "bank"], None)
 
 
@@ -47,7 +47,7 @@ def test_stray_spaces_and_outer_marks_are_dropped(text):
     ],
 )
 def test_determiners_are_set_apart_from_the_words(determiners, words):
-    phrase = read_typed(f"{determiners} {words}")
+    phrase = read_tokens(f"{determiners} {words}")
     assert phrase.problem is None
     assert (phrase.determiners, phrase.words) == (determiners.split(), words.split())
 
@@ -71,7 +71,7 @@ def test_determiners_are_set_apart_from_the_words(determiners, words):
     ],
 )
 def test_other_shapes_are_flagged(text, problem):
-    assert read_typed(text).problem.startswith(problem)
+    assert read_tokens(text).problem.startswith(problem)
 
 
 @pytest.mark.parametrize(
@@ -105,5 +105,5 @@ def test_names_stay_whole_and_adverbs_go_with_their_adjective(tiny_bracketer, te
 
 
 def test_an_amount_is_one_determiner():
-    phrase = read_typed("a $5 million bank loan")
+    phrase = read_tokens("a $5 million bank loan")
     assert (phrase.determiners, phrase.words) == (["a", "($5 million)"], ["bank", "loan"])
