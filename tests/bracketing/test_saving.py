@@ -69,7 +69,7 @@ def test_a_damaged_file_is_refused(folder, name, damage):
         ({"composition": {"name": "wadd", "_target_": "theirs.Model"}}, "option of wadd"),
         ({"composition": {"name": "dil"}}, "damaged"),
         ({"composition": "wadd"}, "damaged"),
-        ({"classifier": {"name": "theirs.Model"}}, "classifier cannot be"),
+        ({"classifier": {"name": "theirs.Model"}}, "No classifier is registered"),
         ({"classifier": None}, "damaged"),
         ({"features": ["../theirs"]}, "feature set cannot be"),
         ({"features": ["pmi"]}, "damaged"),
