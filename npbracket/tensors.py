@@ -60,7 +60,7 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed initial weights and dropout, and leave the caller's random state as it was."""
     # torch.manual_seed would also seed the generators of devices that are not restored.
     gpus = list(range(torch.cuda.device_count())) if device.type == "cuda" else []
-    with torch.random.fork_rng(gpus):
+    with torch.random.fork_rng(gpus, device_type="cuda"):
         torch.default_generator.manual_seed(seed)
         if gpus:
             torch.cuda.manual_seed_all(seed)

@@ -96,7 +96,6 @@ def test_seeding_one_gpu_restores_them_all(free_memory, monkeypatch):
     monkeypatch.setattr(
         torch.cuda, "manual_seed_all", lambda seed: states.update(dict.fromkeys(states, seed))
     )
-    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
     with seeded(5, torch.device("cuda", 1)):
         assert states[1] == 5
     assert states == dict(enumerate("abc"))

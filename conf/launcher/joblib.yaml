@@ -1,5 +1,5 @@
 # @package _global_
-# The jobs of a sweep as local processes. Needs npbracket[sweeps].
+# The jobs of a sweep as local processes. Needs the sweeps extra.
 defaults:
   - override /hydra/launcher: joblib
 hydra:

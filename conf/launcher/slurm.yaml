@@ -1,5 +1,6 @@
 # @package _global_
-# The jobs of a sweep on SLURM, one GPU each. Needs npbracket[sweeps] and a shared cache_dir.
+# The jobs of a sweep on SLURM, one GPU each. Needs the sweeps extra and a shared cache_dir.
+# Count first with task=prepare launcher=slurm_cpu, so that no job holds a GPU while it waits.
 defaults:
   - override /hydra/launcher: submitit_slurm
 hydra:
