@@ -1,6 +1,7 @@
 """Sizes past which input is refused. docs/formats.md lists them for users."""
 
 MAX_LINE_CHARACTERS = 1_000_000  # raw corpus text has no such limit
+MAX_RECORD_CHARACTERS = 100_000_000  # a line of JSON may hold a whole book
 MAX_PHRASE_WORDS = 12
 MAX_ALTERNATIVES = 100
 MAX_SENTENCE_WORDS = 256  # finding its tree takes cubic time

@@ -11,11 +11,11 @@ import pyarrow as pa
 from scipy import sparse
 
 from npbracket.corpus import cooccurrence, counting, tallies
-from npbracket.corpus.cues import ADJACENT
-from npbracket.corpus.patterns import PatternCounts
+from npbracket.corpus.patterns import ADJACENT, PatternCounts
+from npbracket.corpus.sharding import encode_parts
 from npbracket.corpus.shards import Shard
-from npbracket.corpus.sources import CorpusSettings, encode_part, find_parts
-from npbracket.corpus.spills import write_spill
+from npbracket.corpus.sources import CorpusSettings, find_parts
+from npbracket.corpus.spills import is_whole_spill, is_whole_tensor_file, write_spill
 from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 
 class Corpus:
+    """The text that `settings` names. Its `key` stands for the content and how it is counted."""
+
     def __init__(
         self, settings: CorpusSettings, cache: Cache, workers: Workers | None = None
     ) -> None:
@@ -36,10 +38,13 @@ class Corpus:
         )
 
     def shards(self) -> Iterator[Shard]:
+        """Yield the whole text in order, one shard at a time."""
         return (Shard.load(path) for path, _ in self._shard_files)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """The terms that occur at least `min_count` times, commonest first."""
+
         def count(spills: Path) -> Arrays:
             tasks = self._unfinished(spills, counting.TERM_TALLIES)
             self.workers.map(counting.count_terms, tasks, "Counting words")
@@ -55,14 +60,19 @@ class Corpus:
         return Vocabulary.from_arrays(self._counted("vocabulary", self.key, count))
 
     def patterns(self, names: Iterable[str]) -> dict[str, PatternCounts]:
-        """The counts of adjacent pairs and of the named patterns in `cues.FINDERS`."""
+        """Return the counts of adjacent pairs and of the named patterns in `cues.FINDERS`."""
         cues = sorted(set(names) - {ADJACENT})
         return self._count_patterns([ADJACENT]) | (self._count_patterns(cues) if cues else {})
 
     def cooccurrences(
         self, word_count: int, phrases: np.ndarray, frequencies: np.ndarray, context_count: int
     ) -> Callable[[], Iterator[sparse.csr_array]]:
-        """A reader of blocks of rows: the commonest words, then `phrases` (pairs of their ids)."""
+        """Count how often words and phrases share a sentence with the commonest terms.
+
+        The matrix has a row for each of the `word_count` commonest terms, then one for each of
+        `phrases`, which are pairs of their ids with the given `frequencies`. Its columns are the
+        `context_count` commonest terms. The function returned reads it in blocks of rows.
+        """
         words = np.stack([np.arange(word_count), np.full(word_count, UNKNOWN)], axis=1)
         own_terms = np.concatenate([words, phrases])
         frequencies = np.append(self.vocabulary.counts[:word_count], frequencies)
@@ -82,7 +92,7 @@ class Corpus:
             adding = [
                 (self._outputs(spills), rows, own_terms[rows], context_count, output)
                 for output, rows in outputs.items()
-                if not output.exists()
+                if not is_whole_tensor_file(output)
             ]
             self.workers.map(cooccurrence.count_block, adding, "Counting contexts")
             shutil.rmtree(spills)
@@ -94,14 +104,13 @@ class Corpus:
     @cached_property
     def _shard_files(self) -> list[tuple[Path, bool]]:
         """Each shard's path, and whether its text came tagged."""
-        tasks = [(part, self.cache) for part in self._parts]
-        encoded = self.workers.map(encode_part, tasks, "Reading the corpus")
+        encoded = encode_parts(self._parts, self.cache, self.workers)
         if not any(encoded):
             raise NpbracketError(
                 f"The corpus {self.settings.path} holds no words. Check its files."
             )
         return [
-            (path, part.format == "tagged")
+            (path, part.layout.columns is not None)
             for part, paths in zip(self._parts, encoded, strict=True)
             for path in paths
         ]
@@ -124,15 +133,15 @@ class Corpus:
         return {name: PatternCounts.from_arrays(unnest(name, arrays)) for name in names}
 
     def _outputs(self, spills: Path) -> list[Path]:
-        """Where each shard's spills go, less their suffixes."""
+        """Return a path for each shard, to which each of its spills adds a suffix."""
         return [spills / str(number) for number in range(len(self._shard_files))]
 
     def _unfinished(self, spills: Path, names: Sequence[str]) -> list[tuple[Path, bool, Path]]:
-        """The shards that lack any of the named spills, each followed by its output."""
+        """Return (path, is tagged, output) for each shard that lacks any of the named spills."""
         return [
             (*shard, output)
             for shard, output in zip(self._shard_files, self._outputs(spills), strict=True)
-            if not all(output.with_suffix(f".{name}").exists() for name in names)
+            if not all(is_whole_spill(output.with_suffix(f".{name}")) for name in names)
         ]
 
     def _merge(self, spills: Path, name: str, min_count: int) -> tallies.Tally:
@@ -140,7 +149,7 @@ class Corpus:
         return tallies.merge(paths, min_count, self.workers)
 
     def _counted(self, stage: str, key: str, count: Callable[[Path], Arrays]) -> Arrays:
-        """The cached result of `count`, which is given a folder to spill into."""
+        """Return the cached result of `count`, which is given a folder to spill into."""
 
         def build(folder: Path) -> None:
             write_artifact(folder, stage, {}, count(folder / "spills"))

@@ -31,6 +31,7 @@ def count_terms(shard_path: Path, is_tagged: bool, output: Path) -> None:
 
 
 def count_patterns(shard_path: Path, terms_path: Path, names: list[str], output: Path) -> None:
+    """Spill the counts of each named pattern, as pairs of positions in the spilled terms."""
     text = SpacedTokens(Shard.load(shard_path), read_spill(terms_path)["term"])
     for name in names:
         keys = pack_ids(*FINDERS[name](text))
@@ -44,7 +45,7 @@ def make_vocabulary(terms: Tally, readings: Tally, token_count: int) -> Vocabula
 
 
 def _best_readings(readings: np.ndarray, counts: np.ndarray) -> dict[str, str]:
-    """Each form's commonest term as a noun or adjective, where the tagger would differ."""
+    """Return each form's commonest term as a noun or adjective, where the tagger would differ."""
     best: dict[str, str] = {}
     for reading in readings[np.argsort(counts, kind="stable")]:
         word, term = reading.split("\t")

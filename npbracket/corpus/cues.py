@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from npbracket.corpus.patterns import ADJACENT
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.tagger import ADJECTIVE, NOUN, term_of
 from npbracket.corpus.vocabulary import UNKNOWN
@@ -125,7 +126,6 @@ def _paraphrased(text: SpacedTokens) -> Columns:
     return text.terms[objects[kept]], text.terms[heads[kept]]
 
 
-ADJACENT = "adjacent"
 FINDERS: dict[str, Callable[[SpacedTokens], Columns]] = {
     ADJACENT: _adjacent,
     "gapped": _gapped,

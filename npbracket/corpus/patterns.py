@@ -6,23 +6,27 @@ import numpy as np
 
 from npbracket.storage.artifacts import Arrays
 
+ADJACENT = "adjacent"  # the pattern that is always counted; cues.py has the others
+
 _ID_BITS = 21  # small keys compress well, and rarer terms than these say little
 MAX_TERMS = 1 << _ID_BITS
 
 
 def pack_ids(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """One key for each pair of ids; negative if either is."""
+    """Return one key for each pair of ids. A key is negative if either id is."""
     return firsts.astype(np.int64) << _ID_BITS | seconds
 
 
 @dataclass(frozen=True, eq=False)
 class PatternCounts:
+    """A table of pairs of term ids and their counts. Call it to look pairs up."""
+
     keys: np.ndarray
-    """Sorted."""
+    """The pairs, from `pack_ids`, in ascending order."""
     counts: np.ndarray
 
     def __call__(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """The count of each pair of term ids."""
+        """Return the count of each pair of term ids."""
         keys = pack_ids(firsts, seconds)
         if not len(self.keys):
             return np.zeros(keys.shape, np.int64)
@@ -30,6 +34,7 @@ class PatternCounts:
         return np.where(self.keys[places] == keys, self.counts[places], 0)
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the first and the second ids of all the pairs."""
         return self.keys >> _ID_BITS, self.keys & (MAX_TERMS - 1)
 
     def where(self, kept: np.ndarray) -> "PatternCounts":
@@ -49,7 +54,7 @@ class PatternCounts:
 
 
 def _byte_planes(values: np.ndarray) -> np.ndarray:
-    """All the low bytes, then the next, up to the last in use: this compresses twice as well."""
+    """Return a row for each byte of the values that is in use, which compresses twice as well."""
     used = (int(values.max(initial=0)).bit_length() + 7) // 8
     return np.ascontiguousarray(values, "<i8").view(np.uint8).reshape(-1, 8).T[:used].copy()
 

@@ -16,21 +16,25 @@ _TEXT_FIELDS = ("forms", "terms")
 
 @dataclass(frozen=True)
 class Shard:
+    """Some millions of tokens, in whole sentences, with their own table of forms and terms."""
+
     tokens: np.ndarray
-    """Positions in `forms` and `terms`."""
+    """Each token's position in `forms` and in `terms`."""
     forms: pa.Array
     terms: pa.Array
     sentence_starts: np.ndarray
-    """Token positions; the first is 0."""
+    """The position of each sentence's first token."""
     document_starts: np.ndarray
-    """Token positions. A document may run on from the shard before."""
+    """The position of each document's first token. One may run on from the shard before."""
 
     @property
     def form_counts(self) -> np.ndarray:
+        """How often each of `forms` occurs."""
         return np.bincount(self.tokens, minlength=len(self.forms))
 
     @property
     def token_sentences(self) -> np.ndarray:
+        """The number of each token's sentence."""
         lengths = np.diff(self.sentence_starts, append=len(self.tokens))
         return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
@@ -48,7 +52,13 @@ class Shard:
         return cls(**{k: _unpack(v) if k in _TEXT_FIELDS else v for k, v in arrays.items()})
 
 
+def filled_spans(starts: np.ndarray, token_count: int) -> np.ndarray:
+    """Given where each span starts, return the starts of those that hold a token."""
+    return starts[np.diff(starts, append=token_count) > 0]
+
+
 def split_long_sentences(starts: np.ndarray, token_count: int) -> np.ndarray:
+    """Return the sentences' starts, with more added so that none is over MAX_SENTENCE_TOKENS."""
     ends = np.append(starts, token_count)[1:]
     long = ends - starts > MAX_SENTENCE_TOKENS
     spans = zip(starts[long], ends[long], strict=True)

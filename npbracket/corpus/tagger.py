@@ -27,9 +27,14 @@ def _packed_lexicon() -> bytes:
 
 
 @cache
+def lexicon_text() -> str:
+    """Return the lexicon, which has a line of `form<TAB>term` for each listed word."""
+    return lzma.decompress(_packed_lexicon()).decode()
+
+
+@cache
 def _lexicon() -> dict[str, str]:
-    lines = lzma.decompress(_packed_lexicon()).decode().splitlines()
-    return dict(line.split("\t") for line in lines)
+    return dict(line.split("\t") for line in lexicon_text().splitlines())
 
 
 def lexicon_fingerprint() -> str:
@@ -54,6 +59,7 @@ def term_of(word: str) -> str:
 
 
 def _guess_term(form: str) -> str:
+    # tagging.py applies the suffix rules to arrays, and a test checks that the two agree.
     if not _WORD.search(form) or _NUMBER.fullmatch(form):
         return NO_TERM
     start, hyphen, last = form.rpartition("-")

@@ -21,12 +21,12 @@ _ENTRIES_PER_SPILL = 12_000  # enough to be worth opening the file; more only sp
 
 
 def spill_tally(path: Path, keys: np.ndarray | pa.Array, counts: np.ndarray) -> None:
-    """The keys are sorted: strings, or integers that are not negative."""
+    """Save keys and their counts. The keys are sorted strings, or sorted integers from 0 up."""
     write_spill(path, key=keys, count=counts.astype(np.min_scalar_type(counts.max(initial=0))))
 
 
 def add_up_strings(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-    """The distinct keys, sorted, and their totals. Hashing first leaves far fewer to sort."""
+    """Return the distinct keys, sorted, and the total count of each."""
     distinct = keys.dictionary_encode()
     totals = np.bincount(distinct.indices, counts).astype(np.int64)
     order = pc.sort_indices(distinct.dictionary)
@@ -41,7 +41,7 @@ def _add_up_integers(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.n
 
 
 def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
-    """The sorted keys and their totals. Rare keys go only once all their counts are in."""
+    """Add up the spilled tallies, and return the sorted keys that reach `min_count`, with totals."""
     range_size = min(workers.table_bytes // _ENTRY_BYTES, _ENTRIES_PER_SPILL * len(spills))
     pivots = _pivots(spills, range_size)
     tasks = [(spills, *ends, min_count) for ends in pairwise([None, *pivots, None])]
@@ -50,7 +50,7 @@ def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
 
 
 def _pivots(spills: Sequence[Path], range_size: int) -> list[Key]:
-    """Keys that cut the spills' entries into ranges of about `range_size`."""
+    """Return keys that cut the spills' entries into ranges of about `range_size`."""
     per_range = 2 * len(spills)  # a range is then at most half as large again as wanted
     step = max(1, range_size // per_range)
     sample: list[Key] = []
@@ -70,7 +70,7 @@ def _merge_range(
 
 
 def _read_range(path: Path, low: Key | None, high: Key | None) -> tuple[pa.Array, np.ndarray]:
-    """Copies, so that only one file is mapped at a time."""
+    """Return a spill's keys from `low` up to `high`, and their counts, copied to free the file."""
     tally = read_spill(path)
 
     def place(key: Key | None) -> int | None:

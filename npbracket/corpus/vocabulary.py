@@ -14,11 +14,14 @@ UNKNOWN = -1
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
+    """The terms that a corpus has often enough, with their counts. A term's id is its position."""
+
     terms: list[str]
     counts: np.ndarray
     token_count: int
+    """The corpus's length in words, function words included."""
     readings: dict[str, str] = field(default_factory=dict)
-    """From a tagged corpus: the commonest term of `form`, and of `form/tag`."""
+    """The commonest term of `form` and of `form/tag`, where a corpus's tags overrule the tagger."""
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -29,7 +32,7 @@ class Vocabulary:
         return np.array([tag_of(term) for term in self.terms], "U1")
 
     def term_for(self, word: str, tag: str | None = None) -> str:
-        """The term under which the word was counted, or else the one that it would have."""
+        """Return the term under which the word was counted, or else the one that it would have."""
         counted = (term for term in self._candidates(word, tag) if term in self.ids)
         return next(counted, None) or term_of(word)
 

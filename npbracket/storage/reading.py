@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from xopen import xopen
-
 from npbracket.errors import NpbracketError, line_error
 from npbracket.limits import MAX_LINE_CHARACTERS
 
@@ -61,6 +59,8 @@ def format_suffix(path: Path) -> str:
 @contextmanager
 def open_input(path: Path, encoding: str | None) -> Iterator[IO[Any]]:
     """Open as text, or as bytes if `encoding` is None. Pass text to `check_decoded`."""
+    from xopen import xopen  # it loads every decompressor, which most commands never need
+
     source = sys.stdin.buffer if path == STANDARD_INPUT else path
     try:
         if encoding is None:

@@ -5,9 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import psutil
 import pytest
 
-from npbracket.corpus import cooccurrence, counting, raw_text, tagger
+from npbracket.corpus import cooccurrence, counting, raw_text, sharding, tagger
+from npbracket.corpus.shards import Shard
+from npbracket.corpus.spills import read_spill, write_spill
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
 
@@ -83,6 +87,53 @@ def test_an_interrupted_count_repeats_no_task(
     assert all_counts(open_corpus(text_file, cache="cache", shard_characters=5000)) == expected
     outputs = [arguments[-1] for arguments in finished]
     assert len(outputs) == len(set(outputs)) > 2
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize(
+    ("module", "name", "pattern"),
+    [
+        (raw_text, "encode_block", "shards-*/*.shard"),
+        (counting, "count_terms", "vocabulary-*/spills/*.terms"),
+        (cooccurrence, "count_block", "cooccurrences-*/rows-*"),
+    ],
+)
+def test_a_truncated_file_in_an_unfinished_entry_is_built_again(
+    open_corpus, all_counts, text_file, tmp_path, watch, monkeypatch, module, name, pattern, kept
+):
+    monkeypatch.setattr(Workers, "table_bytes", 8000)
+    watch(module, name, survived=1)
+    with pytest.raises(KeyboardInterrupt):
+        all_counts(open_corpus(text_file, cache="cache", shard_characters=12_000))
+    (path,) = tmp_path.glob(f"cache/stages/{pattern}")
+    os.truncate(path, int(path.stat().st_size * kept))
+    resumed = open_corpus(text_file, cache="cache", shard_characters=12_000)
+    assert all_counts(resumed) == all_counts(open_corpus(text_file))
+
+
+@pytest.mark.parametrize("line", ["{}\n", '{{"text": "{}"}}\n', "{}\tNN\tword\n</s>\n"])
+def test_workers_share_one_large_file(open_corpus, documents_of, watch, monkeypatch, line):
+    text = "".join(line.format(f"word{number}") for number in range(2000))
+    expected = documents_of(open_corpus(text))
+    monkeypatch.setattr(sharding, "_LEAST_SHARED", 0)
+    monkeypatch.setattr(Workers, "tasks_at_once", 3)
+    tasks, saved = watch(sharding, "_encode_share"), watch(Shard, "save")
+    corpus = open_corpus(text, shard_characters=2000)
+    assert documents_of(corpus) == expected
+    assert [task[2:4] for task in tasks] == [(0, 3), (1, 3), (2, 3)]
+    assert len(saved) == len(list(corpus.shards())) > 3
+
+
+def test_a_spill_is_closed_before_it_is_renamed(tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(path, target):
+        assert str(path) not in [file.path for file in psutil.Process().open_files()]
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    write_spill(tmp_path / "spill", key=np.arange(3))
+    assert read_spill(tmp_path / "spill")["key"].to_pylist() == [0, 1, 2]
 
 
 def test_a_count_can_resume_under_another_budget(

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import pytest
+import yaml
 
 from npbracket.errors import NpbracketError
 
@@ -102,3 +105,44 @@ def test_prose_with_tabs_is_raw_text(open_corpus, documents_of):
 
 def test_the_format_can_be_named(open_corpus, documents_of):
     assert documents_of(open_corpus("oil\tgas\tcoal\n", format="text")) == [["oil gas coal"]]
+
+
+def test_the_wacky_preset_reads_latin_1_and_its_no_break_spaces(open_corpus, documents_of, caplog):
+    preset = yaml.safe_load((Path(__file__).parents[2] / "conf/corpus/wacky.yaml").read_text())
+    settings = {name: preset[name] for name in ("format", "encoding")}
+    text = (
+        "<s>\ncafés\tNNS\tcafé\n\xa0\tNN\t\xa0\nNew\xa0York\xa0\tNP\tNew\xa0York\n\xa0\tJJ\t\xa0 \n"
+    )
+    corpus = open_corpus(text.encode("latin-1"), **settings)
+    assert documents_of(corpus) == [["cafés New York"]]
+    assert (corpus.vocabulary.terms, caplog.text) == (["cafe-n", "new york-n"], "")
+    open_corpus(text.encode(), **settings)
+    assert "corpus.encoding=utf-8" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "term"),
+    [
+        ("Geese\tgoose\tNNS", "goose-n"),
+        ("Geese\tNNS\tgander\tgander-n", "gander-n"),
+        ("Geese\tNNS", "goose-n"),
+        ("Geese\tNNS\t4", "goose-n"),
+        ("1\tGeese\tgander\t_\tNNS\t_\t0\troot\t_\t_", "gander-n"),
+        ("100\tGeese\tgander\tNOUN\tNNS\t_\t0\troot\t_\t_\tmore", "gander-n"),
+        ("# global.columns = ID FORM UPOS X LEMMA\n1\tGeese\tNOUN\t_\tgander", "gander-n"),
+    ],
+)
+def test_columns_are_told_by_what_they_hold(open_corpus, documents_of, line, term):
+    assert documents_of(open_corpus(f"{line}\n\n" * 3), "terms") == [[term] * 3]
+
+
+@LAYOUTS
+@pytest.mark.parametrize("separator", ["  ", ","])
+def test_columns_without_tabs_are_not_counted_as_prose(open_corpus, text, separator):
+    with pytest.raises(NpbracketError, match="by tabs"):
+        open_corpus(text.replace("\t", separator))
+
+
+def test_undecodable_text_is_reported_with_its_line(open_corpus):
+    with pytest.raises(NpbracketError, match="line 9001: this is not UTF-8"):
+        _ = open_corpus(b"oil\tNN\toil\n" * 9000 + b"caf\xe9\tNN\tcaf\xe9\n").vocabulary

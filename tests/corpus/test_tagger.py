@@ -1,7 +1,10 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from npbracket.corpus.tagger import is_plural, tag_of, term_of
+from npbracket import english
+from npbracket.corpus.tagger import is_plural, plain_form, tag_of, term_of
+from npbracket.corpus.tagging import plain_forms, terms_of
 from npbracket.corpus.vocabulary import Vocabulary
 
 
@@ -58,3 +61,14 @@ def test_a_word_falls_back_to_a_term_that_was_counted():
     assert vocabulary.term_for("zorbic") == "zorbic-n"
     assert vocabulary.term_for("data-bases") == "database-n"
     assert vocabulary.term_for("oils") == "oil-n"
+
+
+def test_arrays_are_tagged_as_single_words_are(monkeypatch):
+    monkeypatch.setattr("npbracket.corpus.tagging._FEW_WORDS", 0)
+    endings = ["", "ly", *english.ADJECTIVE_ENDINGS, *english.SINGULAR_ENDINGS]
+    endings += [plural for plural, _ in english.PLURAL_ENDINGS]
+    starts = ["", "q", "Zorb", "ZQ", "café", "anti-zorb", "oil-", "19", "o’z", "ß"]
+    words = [start + ending for start in starts for ending in endings]
+    words += ["The", "geese", "Phones", "n't", "U.S.", ",", "1,200", "東京", "\u00ad", "ﬁsh"]
+    assert terms_of(pa.array(words)).to_pylist() == [term_of(word) for word in words]
+    assert plain_forms(pa.array(words)).to_pylist() == [plain_form(word) for word in words]
