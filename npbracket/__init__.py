@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from npbracket.errors import NpbracketError
+from npbracket.threads import let_idle_threads_sleep
 
 if TYPE_CHECKING:
     from npbracket.bracketing.bracketer import Bracketer, Bracketing
@@ -36,6 +37,8 @@ _LAZY = {
     "fit_composition": "composition.fitted",
     "read_phrases": "datasets.labelled",
 }
+
+let_idle_threads_sleep()  # before anything imports torch
 
 
 def __getattr__(name: str) -> Any:

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from backports import zstd
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
+from npbracket.device_errors import explaining_device_errors
 from npbracket.errors import DamagedError, NpbracketError
 from npbracket.limits import MAX_UNPACKED_BYTES, MAX_VECTOR_DIMENSIONS
 from npbracket.storage.checksums import checksum, is_intact
@@ -24,10 +26,14 @@ FORMAT_VERSION = 1
 Arrays = dict[str, np.ndarray]
 T = TypeVar("T")
 
+# By the value of `compressed`. Format 1 used xz, which unpacks five times slower than Zstandard.
+_SUFFIXES = {False: "", True: ".xz", "zstd": ".zst"}
+_ZSTD_LEVEL = 17
+
 
 @contextmanager
 def replacing(folder: Path, kind: str) -> Iterator[Path]:
-    """An atomic folder that refuses to replace anything but an artifact of its own kind."""
+    """Yield a scratch folder that then replaces `folder`, if that is empty or of this kind."""
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     if not is_free and not (folder / f"{kind}.json").is_file():
         raise NpbracketError(f"{folder} exists and is not a saved {kind}. Choose a new folder.")
@@ -38,13 +44,14 @@ def replacing(folder: Path, kind: str) -> Iterator[Path]:
 def write_artifact(
     folder: Path, kind: str, settings: Mapping[str, Any], arrays: Arrays, compress: bool = False
 ) -> None:
-    """Write into a scratch folder, from `replacing` or the stage cache."""
+    """Write settings and arrays into a scratch folder, from `replacing` or the stage cache."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = _tensor_path(folder, kind, compress)
+    compression = "zstd" if compress else False
+    path = _tensor_path(folder, kind, compression)
     # safetensors writes an array's buffer as it lies, whatever its strides.
     content = safetensors.save({key: np.asarray(a, order="C") for key, a in arrays.items()})
-    path.write_bytes(lzma.compress(content) if compress else content)
-    header = {"format_version": FORMAT_VERSION, "compressed": compress, "crc32": checksum(path)}
+    path.write_bytes(zstd.compress(content, _ZSTD_LEVEL) if compress else content)
+    header = {"format_version": FORMAT_VERSION, "compressed": compression, "crc32": checksum(path)}
     write_json(folder / f"{kind}.json", {**header, **settings})
 
 
@@ -71,7 +78,8 @@ def read_artifact(folder: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         # An empty array takes no room in the file, whatever width it declares.
         if any(not a.size and max(a.shape) > MAX_VECTOR_DIMENSIONS for a in arrays.values()):
             raise ValueError(f"an array is over {MAX_VECTOR_DIMENSIONS:,} wide")
-        yield settings, arrays
+        with explaining_device_errors():
+            yield settings, arrays
     except (
         AttributeError,
         LookupError,
@@ -80,20 +88,21 @@ def read_artifact(folder: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         TypeError,
         ValueError,
         lzma.LZMAError,
+        zstd.ZstdError,
     ) as error:
         raise DamagedError(
             f"{folder} is damaged ({type(error).__name__}: {error}). Copy or build it again."
         ) from None
 
 
-def _tensor_path(folder: Path, kind: str, compressed: bool) -> Path:
-    return folder / f"{kind}.safetensors{'.xz' if compressed else ''}"
+def _tensor_path(folder: Path, kind: str, compression: bool | str) -> Path:
+    return folder / f"{kind}.safetensors{_SUFFIXES[compression]}"
 
 
 def _read_arrays(path: Path) -> Arrays:
-    if path.suffix != ".xz":
+    if path.suffix == ".safetensors":
         return safetensors.load_file(path)
-    unpacker = lzma.LZMADecompressor()
+    unpacker = lzma.LZMADecompressor() if path.suffix == ".xz" else zstd.ZstdDecompressor()
     content = unpacker.decompress(path.read_bytes(), MAX_UNPACKED_BYTES)
     if not unpacker.eof:
         raise ValueError(f"{path.name} unpacks to over {MAX_UNPACKED_BYTES:,} bytes")
@@ -101,6 +110,7 @@ def _read_arrays(path: Path) -> Arrays:
 
 
 def pack_strings(strings: Sequence[str]) -> np.ndarray:
+    """Store a list of strings as an array of bytes, which safetensors can hold."""
     return np.frombuffer(json.dumps(list(strings), ensure_ascii=False).encode(), np.uint8)
 
 
@@ -109,9 +119,11 @@ def unpack_strings(packed: np.ndarray) -> list[str]:
 
 
 def nest(prefix: str, values: Mapping[str, T]) -> dict[str, T]:
+    """Put `prefix` and a dot before every key."""
     return {f"{prefix}.{key}": value for key, value in values.items()}
 
 
 def unnest(prefix: str, values: Mapping[str, T]) -> dict[str, T]:
+    """Return the values whose keys `nest` gave this prefix, under their first keys."""
     start = f"{prefix}."
     return {key.removeprefix(start): v for key, v in values.items() if key.startswith(start)}

@@ -1,7 +1,10 @@
 import json
+import lzma
+import zlib
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from npbracket.errors import DamagedError, NpbracketError
 from npbracket.storage import artifacts
@@ -46,6 +49,22 @@ def test_a_cut_file_is_damage(tmp_path, compress, pattern):
     file.write_bytes(file.read_bytes()[:-4])
     with pytest.raises(DamagedError, match="Copy or build it again"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize("text", ["CUDA out of memory.", "CUDA error: unknown error"])
+def test_a_failing_device_is_not_damage(tmp_path, text):
+    save(tmp_path)
+    with pytest.raises(NpbracketError, match=text) as caught, read_artifact(tmp_path, "model"):
+        raise RuntimeError(text)
+    assert "damaged" not in str(caught.value)
+
+
+def test_the_xz_files_of_format_1_open(tmp_path):
+    packed = lzma.compress(safetensors.numpy.save({"row": MATRIX[0].copy()}))
+    (tmp_path / "model.safetensors.xz").write_bytes(packed)
+    header = {"format_version": 1, "compressed": True, "crc32": zlib.crc32(packed)}
+    (tmp_path / "model.json").write_text(json.dumps(header))
+    assert load(tmp_path)[1]["row"].tolist() == [0, 3]
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
