@@ -1,0 +1,130 @@
+"""python -m benchmarks.designs: composition models compared across spaces and losses.
+
+Each design's scores are kept in --output as they come, so a stopped run goes on where it was.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+import npbracket as nb
+from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
+from npbracket.evaluation import judgements
+from npbracket.evaluation.reconstruction import reconstruction
+from npbracket.evaluation.report import Row, format_table
+from npbracket.evaluation.statistics import holm, mcnemar
+from npbracket.storage.writing import write_json
+
+SPACES = {"count": {}, "sgns": {"kind": "sgns"}, "encoder": {"kind": "encoder"}}
+MODELS = "add mult wadd vadd dil fulladd lexfunc plf matrix wmask fulllex".split()
+COSTLY = "transweight"  # it takes three times as long as all the others, so it gets one space
+OTHER_LOSSES = {"wadd": ["cosine", "contrastive"], "matrix": ["squared", "contrastive"]}
+RATED_PAIRS = {"similarity": "mitchell-lapata-2010.tsv", "bird": "bird.tsv"}
+_RESAMPLES = 1000
+
+Design = tuple[str, str, str | None]
+"""A space, a composition model, and a loss or None for the model's own."""
+
+
+def designs(spaces: Sequence[str]) -> Iterator[Design]:
+    for space in spaces:
+        yield from ((space, model, None) for model in MODELS)
+        yield from ((space, m, loss) for m, losses in OTHER_LOSSES.items() for loss in losses)
+    if "count" in spaces:
+        yield "count", COSTLY, None
+
+
+@lru_cache(maxsize=1)
+def build(space: str, data: Path, cache_dir: str | None) -> nb.Space:
+    return nb.Space.build(data / "corpus", cache_dir=cache_dir, patterns=[], **SPACES[space])
+
+
+def measure(design: Design, data: Path, dataset: Path, cache_dir: str | None) -> Row:
+    kind, name, loss = design
+    space = build(kind, data, cache_dir)
+    model = nb.fit_composition(space, name, training={"loss": loss}, cache_dir=cache_dir)
+    result = nb.cross_validate(dataset, composition=model, cache_dir=cache_dir)
+    row = {"space": kind, "model": name, "loss": loss} | result.held_out.row("")
+    if kind == "count" or name in OTHER_LOSSES:
+        shuffled = result.study.with_shuffled_vectors().predict(result.trainer.features)
+        row["shuffled"] = shuffled.accuracy()
+    for part in reconstruction(space, model.composer):
+        row |= {f"{part['name']}_{key}": part[key] for key in ("cosine", "rank_median")}
+    for measure, file in RATED_PAIRS.items():
+        pairs = read_rated_pairs(data / "judgements" / file)
+        metrics = judgements.similarity(space, model.composer, pairs).metrics
+        row |= {measure: metrics["spearman"]}
+        row |= {f"{measure}_{kind}": own["spearman"] for kind, own in metrics["by_type"].items()}
+    if kind == "count":
+        rated = read_phrase_scores(data / "judgements/vecchi-2017.csv")
+        row["plausibility"] = judgements.acceptability(space, model.composer, rated).metrics[
+            "spearman"
+        ]
+    row |= {key: model.cost[key] for key in ("parameters", "seconds", "memory_mb")}
+    return row | {"is_correct": result.held_out.is_correct[result.held_out.is_scored].tolist()}
+
+
+def against_control(rows: list[Row], control: np.ndarray) -> list[Row]:
+    """Add each design's gain over pmi + pos, its paired 95% interval, and a corrected p value."""
+    answers = [np.array(row["is_correct"]) for row in rows]
+    corrected = holm([mcnemar(own, control) for own in answers])
+    tested = []
+    for row, own, p in zip(rows, answers, corrected, strict=True):
+        gains = own.astype(float) - control
+        margin = 1.96 * gains.std() / len(gains) ** 0.5
+        shown = {key: value for key, value in row.items() if key not in ("name", "is_correct")}
+        tested.append(shown | {"gain": gains.mean(), "gain_margin": margin, "p_holm": p})
+    return tested
+
+
+def rank_agreement(rows: list[Row]) -> list[Row]:
+    """Correlate the models' scores in each pair of spaces. The interval resamples the phrases."""
+    by_space: dict[str, list[Row]] = {}
+    for row in rows:
+        if row["loss"] is None and row["model"] in MODELS:
+            by_space.setdefault(row["space"], []).append(row)
+    count, agreement = len(rows[0]["is_correct"]), []
+    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    for pair in combinations(by_space, 2):
+        both = [by_space[space] for space in pair]
+        row: Row = {"spaces": " and ".join(pair)}
+        for measure in ("accuracy", "held_out_cosine", "held_out_rank_median", *RATED_PAIRS):
+            row[measure] = float(spearmanr(*([r[measure] for r in own] for own in both)).statistic)
+        resampled = (weights @ np.array([r["is_correct"] for r in own], int).T for own in both)
+        correlations = [spearmanr(a, b).statistic for a, b in zip(*resampled, strict=True)]
+        row["accuracy_low"], row["accuracy_high"] = np.percentile(correlations, [2.5, 97.5])
+        agreement.append(row)
+    return agreement
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="has corpus/ and judgements/")
+    parser.add_argument("--dataset", type=Path, required=True)
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--spaces", nargs="+", choices=SPACES, default=[*SPACES])
+    parser.add_argument("--cache-dir")
+    arguments = parser.parse_args()
+    data, dataset, cache_dir = arguments.data, arguments.dataset, arguments.cache_dir
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for design in designs(arguments.spaces):
+        path = arguments.output / f"{'-'.join(filter(None, (dataset.stem, *design)))}.json"
+        if not path.exists():
+            write_json(path, measure(design, data, dataset, cache_dir))
+        rows.append(json.loads(path.read_bytes()))
+    space = build(arguments.spaces[0], data, cache_dir)  # the spaces have the same counts
+    control = nb.cross_validate(dataset, space, features=["pmi", "pos"], cache_dir=cache_dir)
+    is_correct = control.held_out.is_correct[control.held_out.is_scored]
+    tables = [control.held_out.row("pmi + pos")], against_control(rows, is_correct)
+    print(*map(format_table, (*tables, rank_agreement(rows))), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
