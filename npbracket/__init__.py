@@ -26,6 +26,8 @@ __all__ = [
     "read_phrases",
 ]
 
+let_idle_threads_sleep()  # torch reads this setting once, as it is imported
+
 # Importing torch takes a second or two, which `npbracket --help` and counting workers are spared.
 _LAZY = {
     "Bracketer": "bracketing.bracketer",

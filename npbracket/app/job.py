@@ -110,7 +110,8 @@ class Job(Generic[C]):
         model = Bracketer.load(getattr(config, "model", None), str(self.device))
         given, default = config.composition, Config()
         differs = {
-            "composition": given != {"name": "wadd"} and given != model.composer.spec,
+            "composition": given != {"name": "wadd"}
+            and any(model.composer.spec.get(key, value) != value for key, value in given.items()),
             "features": config.features != default.features
             and {*expand_names(config.features)} != set(getattr(model, "features", None) or ()),
             "classifier": config.classifier["name"] not in ("svm", _classifier_name(model)),
@@ -154,6 +155,12 @@ class Job(Generic[C]):
         return usable_phrases(found, dataset.min_words, most, keep_tags=dataset.tags == "dataset")
 
     @property
+    def patterns(self) -> set[str]:
+        """The corpus patterns that the run needs counts of, beside adjacency."""
+        of_coordination = [COORDINATED] if self._coordination_treebank else []
+        return {*patterns_needed(self.config.features), *self.extra_patterns, *of_coordination}
+
+    @property
     def _coordination_treebank(self) -> str | None:
         return self.config.coordination if isinstance(self.config, TrainConfig) else None
 
@@ -164,12 +171,10 @@ class Job(Generic[C]):
             raise NpbracketError(
                 "Set corpus.path to build a space or space.path to load one, not both."
             )
-        needed = {*self.extra_patterns, *([COORDINATED] if self._coordination_treebank else [])}
         if self.config.corpus.path:
-            patterns = needed | patterns_needed(self.config.features)
-            return build_space(self.corpus, settings, self.device, patterns)
+            return build_space(self.corpus, settings, self.device, self.patterns)
         space = load_space(saved, settings, self.cache, self.device)
-        check_counted(space, needed)
+        check_counted(space, set(self.extra_patterns))
         return space
 
 

@@ -175,9 +175,7 @@ def warn_of_refusals(predictions: Predictions) -> None:
     """Say how many of the scored phrases got no answer, and show one."""
     if refused := np.flatnonzero(predictions.is_refused & predictions.is_scored).tolist():
         example = predictions.phrases[refused[0]].text
-        log.warning(
-            "%d phrases, such as %r, got no tree. They count as wrong.", len(refused), example
-        )
+        log.warning("Phrases with no tree count as wrong: %d, such as %r.", len(refused), example)
 
 
 def _name(tree: "Tree | None", words: Sequence[str]) -> str:

@@ -1,8 +1,8 @@
 """What `task=` chooses among, and the settings that each task reads."""
 
 from npbracket.app.config import Config, EvaluateConfig
-from npbracket.app.task import Task
-from npbracket.app.tasks import bracketing, heads, sweep, training, vectors
+from npbracket.app.task import Task, given_settings
+from npbracket.app.tasks import bracketing, heads, prepare, sweep, training, vectors
 from npbracket.bracketing.coordination import COORDINATED
 
 FILE = ("dataset.path", "dataset.download", "dataset.encoding")
@@ -31,6 +31,8 @@ def _rating(config: EvaluateConfig) -> list[str]:
 TRAINING_TASKS = {
     "bracketing": Task(training.train_bracketer, _training),
     "heads": Task(heads.train_finder, [*FILE, "corpus", "heads"]),
+    # It is given the settings of the run that it prepares for, whatever those are.
+    "prepare": Task(prepare.prepare_cache, given_settings),
 }
 EVALUATION_TASKS = {
     "bracketing": Task(bracketing.score_model, [*PHRASES, "dataset.tags", "model"], _WITH_A_MODEL),
