@@ -75,7 +75,9 @@ def _add_input(parser: argparse.ArgumentParser, item: str, layout: str) -> None:
     )
     parser.add_argument("--input", type=Path, metavar="FILE", help=layout)
     parser.add_argument(
-        "--column", metavar="NAME", help="the column to read; its number if there is no header"
+        "--column",
+        metavar="NAME",
+        help="the column's heading, its number if there is no header, or 0 for whole lines",
     )
     parser.add_argument("--sheet", metavar="NAME", help="the sheet, if a workbook has several")
     parser.add_argument("--encoding", default=UTF8, help="of the input (default: UTF-8)")

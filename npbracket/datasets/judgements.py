@@ -53,7 +53,7 @@ Judged = TypeVar("Judged", JudgedPair, JudgedPhrase)
 
 
 def read_rated_pairs(
-    path: Path, encoding: str = UTF8, columns: ColumnNames | None = None
+    path: Path | str, encoding: str = UTF8, columns: ColumnNames | None = None
 ) -> list[JudgedPair]:
     """Read rated pairs of words (MEN, SimLex-999) or phrases (Mitchell and Lapata 2010, BiRD)."""
     names = columns or ColumnNames()
@@ -65,7 +65,7 @@ def read_rated_pairs(
 
 
 def read_phrase_scores(
-    path: Path, encoding: str = UTF8, columns: ColumnNames | None = None
+    path: Path | str, encoding: str = UTF8, columns: ColumnNames | None = None
 ) -> list[JudgedPhrase]:
     """Read phrases with one score each, such as those of Vecchi et al. (2017)."""
     rows = _read_rows(path, encoding, {_PHRASE: "phrase"}, columns or ColumnNames())
@@ -77,11 +77,11 @@ def read_phrase_scores(
 
 
 def read_phrases_to_score(
-    path: Path, encoding: str = UTF8, columns: ColumnNames | None = None
+    path: Path | str, encoding: str = UTF8, columns: ColumnNames | None = None
 ) -> list[JudgedPhrase]:
     """Read phrases with their ratings, or with NaN for each if the file has none."""
     names = columns or ColumnNames()
-    if not (rows := _unrated_rows(path, encoding, names)):
+    if not (rows := _unrated_rows(Path(path).expanduser(), encoding, names)):
         return read_phrase_scores(path, encoding, names)
     for row in rows:
         if row.problem and row.place:
@@ -105,7 +105,7 @@ def _unrated_rows(path: Path, encoding: str, names: ColumnNames) -> list[ListedP
 
 
 def _read_rows(
-    path: Path, encoding: str, settings: Mapping[Column, str], names: ColumnNames
+    path: Path | str, encoding: str, settings: Mapping[Column, str], names: ColumnNames
 ) -> list[Row]:
     """Read the columns of text, each with the name of its setting, and the score."""
     headings = ", ".join(column.names[0] for column in settings)
@@ -115,7 +115,7 @@ def _read_rows(
     schema = Schema([list(settings)], [_GROUP, _RATER], advice).choosing(
         {column: getattr(names, setting) for column, setting in settings.items()}, names.sheet
     )
-    sources = map(_with_named_columns, read_sources(path, encoding))
+    sources = map(_with_named_columns, read_sources(Path(path).expanduser(), encoding))
     rows = [row for source in sources for row in read_table(source, schema)]
     if not rows:
         raise NpbracketError(f"{path} holds no ratings. Check that it is the right file.")

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 SEPARATORS = "\t;,| "
 _OPENING_RECORDS = 100
 _CHUNK_BYTES = 1 << 16
-_COMMENT = re.compile(r"\s*(#+|//)(\s|$)")  # a hashtag is a word
+_COMMENT = re.compile(r"\s*((#+|//)(\s|$)|```|sep=.$)")  # a hashtag is a word
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -144,9 +144,8 @@ def split_rows(
         is_in_one_line_column = len(closed) - 1 in one_line_columns
         is_suspect = len(cells) == width and (separator == "\t" or is_in_one_line_column)
         following = None if is_suspect and is_latest else next(records, None)
-        is_before_row = following is not None and (
-            len(following.cells(separator)) == width
-            or (following.is_blank and is_in_one_line_column)
+        is_before_row = bool(
+            following and _is_row(following, separator, width, is_in_one_line_column)
         )
         if following and not (is_suspect and is_before_row):
             if len(cells) == width and is_before_row:
@@ -158,6 +157,13 @@ def split_rows(
             yield Record(place, cells, is_latest)
         else:
             raise place.error("a quote opens and does not close on this line. Check its quotes.")
+
+
+def _is_row(record: Record, separator: str, width: int, may_be_blank: bool) -> bool:
+    """Tell whether the line after an open quote is a row, and not the rest of the quoted cell."""
+    if width == 1:  # every line is as wide as the table, but 12" is a size and closes nothing
+        return not re.fullmatch(r'[^"]*[^"\d]"\s*', str(record.content))
+    return len(record.cells(separator)) == width or (record.is_blank and may_be_blank)
 
 
 def header_cells(records: Sequence[Record], separator: str) -> tuple[list[str], int]:

@@ -28,6 +28,7 @@ from npbracket.datasets.records import (
 )
 from npbracket.datasets.source import WORKBOOK_SUFFIXES, Place, Source
 from npbracket.datasets.workbooks import workbook_rows
+from npbracket.errors import NpbracketError
 from npbracket.storage.reading import format_suffix
 
 __all__ = ["Column", "Row", "Schema", "plain_name", "read_table"]
@@ -151,7 +152,7 @@ def _layout_by_values(opening: Sequence[Record], schema: Schema) -> Layout:
     """Read a table without a header, if its values leave only one way to read it."""
     sample = filled_records(opening)
     splits = {separator: [r.cells(separator) for r in sample] for separator in SEPARATORS}
-    used = [s for s, rows in splits.items() if s != " " and mostly(len(row) > 1 for row in rows)]
+    used = [s for s, rows in splits.items() if s != " " and _are_columns(rows)]
     # Spaces are also inside cells, and a table of one column has no separator at all.
     for separator in (used or [" ", "\t"]) if len(schema.numbered) == len(schema.chosen) else []:
         rows = splits[separator]
@@ -162,23 +163,25 @@ def _layout_by_values(opening: Sequence[Record], schema: Schema) -> Layout:
         # A first row that is unlike the rest is a header of unknown names, or a title.
         if all(c.fits(cell) for c, cell in _pick(rows[0], found[0]).items() if c.pattern):
             return Layout(separator, found[0], None, len(rows[0]), opening.index(sample[0]))
-    raise unknown_columns(sample, (used or [" "])[0], schema)
+    raise unknown_columns(sample, (used or ["\t"])[0], schema)
 
 
-def unknown_columns(sample: Sequence[Record], separator: str, schema: Schema) -> Exception:
+def _are_columns(rows: Sequence[Sequence[str]]) -> bool:
+    """Tell whether a trial split divides most rows, and seldom inside brackets."""
+    cut = [any(cell.count("(") != cell.count(")") for cell in row) for row in rows]
+    return mostly(len(row) > 1 and not is_cut for row, is_cut in zip(rows, cut, strict=True))
+
+
+def unknown_columns(sample: Sequence[Record], separator: str, schema: Schema) -> NpbracketError:
     """Make the error for a table in which the wanted columns were not found."""
-    usual = max(sum(map(bool, record.cells(separator))) for record in sample) / 2
-    first = next(r for r in sample if sum(map(bool, r.cells(separator))) > usual or not usual)
-    if separator == " " and "(" in str(sample[-1].content):
-        first, separator = sample[0], "\t"
-    return _missing_columns(first.place, first.cells(separator), schema)
-
-
-def _missing_columns(place: Place, cells: Sequence[str], schema: Schema) -> Exception:
+    # The header, or else the first row, is the first record that is fuller than a title.
+    filled = [sum(map(bool, record.cells(separator))) for record in sample]
+    first = next((r for r, n in zip(sample, filled, strict=True) if 2 * n > max(filled)), sample[0])
+    cells = first.cells(separator)
     known = {*map(plain_name, cells), *map(str, range(1, len(cells) + 1))}
     missing = [name for name in schema.chosen.values() if plain_name(name) not in known]
-    problem = f"no column {missing[0]!r}" if missing else "cannot tell the columns of this file"
-    return schema.doubt(place, problem, cells)
+    problem = f"there is no column {missing[0]!r}" if missing else "cannot tell the columns"
+    return schema.doubt(first.place, problem, cells)
 
 
 def table_rows(

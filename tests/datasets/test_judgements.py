@@ -1,9 +1,13 @@
+import math
+
 import pytest
 
+from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.judgements import (
     JudgedPair,
     JudgedPhrase,
     read_phrase_scores,
+    read_phrases_to_score,
     read_rated_pairs,
 )
 from npbracket.errors import NpbracketError
@@ -66,3 +70,34 @@ def test_a_total_is_no_phrase(saved):
 def test_several_unnamed_scores_are_ambiguous(saved):
     with pytest.raises(NpbracketError, match="Name them word1, word2 and score"):
         read_rated_pairs(saved("kiln\toven\t4.5\t1.2\n"))
+
+
+def test_columns_of_ratings_can_be_chosen(saved):
+    path = saved("a,b,mean,rating\nkiln,oven,4.5,2")
+    with pytest.raises(NpbracketError, match=r"1 'a', 2 'b'.*dataset\.columns\.first=NAME"):
+        read_rated_pairs(path)
+    with pytest.raises(NpbracketError, match="two columns could be the score"):
+        read_rated_pairs(path, columns=ColumnNames(first="a", second="b"))
+    (pair,) = read_rated_pairs(
+        str(path), columns=ColumnNames(first="a", second="b", score="rating")
+    )
+    assert pair == JudgedPair(("kiln",), ("oven",), 2)
+
+
+def test_a_row_for_each_rater_is_averaged(saved):
+    path = saved("rater,phrase,score\n1,tea cup,4\n1,book worm,1\n2,tea cup,5")
+    assert [phrase.score for phrase in read_phrase_scores(path)] == [4.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [("tea cup\n\n", math.nan), ("compound\nTea cup", math.nan), ("tea cup\t4", 4)],
+)
+def test_phrases_to_score_need_no_ratings(saved, text, score):
+    (phrase,) = read_phrases_to_score(saved(text))
+    assert (phrase.words, phrase.score) == (("tea", "cup"), pytest.approx(score, nan_ok=True))
+
+
+def test_ratings_under_an_unknown_name_are_not_passed_over(saved):
+    with pytest.raises(NpbracketError, match=r"dataset\.columns\.score"):
+        read_phrases_to_score(saved("phrase,literalness\ntea cup,4"))

@@ -1,7 +1,13 @@
+import io
+import sys
+from pathlib import Path
+
 import pytest
 
+from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.labelled import read_phrases
 from npbracket.datasets.unlabelled import read_unlabelled
+from npbracket.errors import NpbracketError
 
 
 @pytest.mark.parametrize(
@@ -44,3 +50,100 @@ def test_a_table_saved_as_text_is_told_by_its_header(saved):
     lines = saved("crude oil\tsector\n\nhot tea\n", "lines.txt")
     assert list(read_unlabelled(table)) == [("crude oil sector", None)]
     assert [text for text, _ in read_unlabelled(lines)] == ["crude oil\tsector", "", "hot tea"]
+
+
+PHRASES = ["olive oil bottle", "12 volt battery"]
+SAME_FROM_FILE_AND_PIPE = {
+    "header": "id,phrase\n1,olive oil bottle\n2,12 volt battery",
+    "spaces after commas": "id, phrase\n1, olive oil bottle\n2, 12 volt battery",
+    "title": "Spring list, 2024\n\nPhrase;n\nolive oil bottle;1\n;\n12 volt battery;2",
+    "one column": "phrase\nolive oil bottle\n12 volt battery",
+    "trailing separators": "phrase,,\nolive oil bottle,,\n12 volt battery,,",
+    "joined files": "id,phrase\n1,olive oil bottle\n\ufeffid,phrase\n2,12 volt battery",
+    "wrapped heading": 'id,"unit\nprice",phrase\n1,2,olive oil bottle\n2,3,12 volt battery',
+    "wrapped cells": 'note,phrase\n"a\nb",olive oil bottle\nc,"12 volt\nbattery"',
+    "wrapped note": 'phrase\tnote\nolive oil bottle\t"a\nb"\n12 volt battery\tc',
+    "markdown": "| id | phrase |\n|---|---|\n| 1 | olive oil bottle |\n| 2 | 12 volt battery |",
+    "counts": "olive oil bottle,12\n12 volt battery,3",
+    "identifiers": "A1\tolive oil bottle\nA2\t12 volt battery",
+    "text alone": "id,text\n1,olive oil bottle\n2,12 volt battery",
+    "compound over text": "text,compound\nA b c.,olive oil bottle\nD e f.,12 volt battery",
+}
+IN_DOUBT = {
+    "unknown header": "keyword,volume\nolive oil bottle,12\ncheap garden hose,3",
+    "header like a phrase": "product name,shop\nolive oil bottle,leeds\ncheap garden hose,york",
+    "two columns of text": "olive oil bottle\tkitchen ware\ncheap garden hose\tgarden tools",
+    "a name among the rows": "sku,item\nA1,olive oil bottle\nA2,text\nA3,cheap garden hose",
+    "two names": "compound,term\nolive oil bottle,kitchen ware",
+    "only numbers": "id,count\n1,12\n2,3",
+    "json text": '{"keyword": "olive oil bottle", "text": "Kitchen ware"}',
+}
+
+
+@pytest.fixture(params=["list.csv", "-"])
+def listed(request, saved, monkeypatch):
+    """Read text as a list, from a file or from standard input."""
+
+    def read(text, **columns):
+        stdin = io.TextIOWrapper(io.BufferedReader(io.BytesIO(text.encode())))
+        monkeypatch.setattr(sys, "stdin", stdin)
+        path = Path("-") if request.param == "-" else saved(text, request.param)
+        return [phrase for phrase, _ in read_unlabelled(path, columns=ColumnNames(**columns))]
+
+    return read
+
+
+@pytest.mark.parametrize("text", SAME_FROM_FILE_AND_PIPE.values(), ids=SAME_FROM_FILE_AND_PIPE)
+def test_lists_as_people_save_them(listed, text):
+    assert listed(text) == PHRASES
+
+
+@pytest.mark.parametrize("text", IN_DOUBT.values(), ids=IN_DOUBT)
+def test_doubt_lists_the_columns(listed, text):
+    with pytest.raises(NpbracketError, match=r"line \d.*Its columns are 1 '.*--column NAME"):
+        listed(text)
+
+
+def test_a_column_is_chosen_by_name_or_number(listed):
+    rows = "A1,olive oil bottle,kitchen ware\nA2,12 volt battery,car parts"
+    assert listed(f"sku,Item name,text\n{rows}", phrase="item_name") == PHRASES
+    assert listed(rows, phrase="2") == PHRASES
+    assert listed(rows, phrase="0") == rows.split("\n")
+    for name in ("item", "4"):
+        with pytest.raises(NpbracketError, match=f"no column '{name}'.*1 'A1', 2 'olive"):
+            listed(rows, phrase=name)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["terms, conditions and fees", "red, white, and blue flags"],
+        ["N,N-dimethyl formamide solution", "1,000 mile journey"],
+        ["red,white and blue flags"],
+        ["noun phrase", "text"],
+        ["text"],
+    ],
+)
+def test_plain_lines_are_not_taken_for_a_table(saved, lines):
+    assert [text for text, _ in read_unlabelled(saved("\n".join(lines)))] == lines
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("keyword\nolive oil bottle", "line 1: 'keyword' is read as a phrase"),
+        ("My list,\nolive oil bottle,2", "line 1: 'My list' is read as a phrase"),
+        ("phrase,n\nolive oil bottle,2\nTotal,2", "line 3: 'Total' is read as a phrase"),
+        ("long,term,debt\nshort,term,loan", "3 'debt' are read as the words of one phrase"),
+        ('phrase,note\nhot tea,"a\nolive oil,b"', "line 2: a quote joins the next line"),
+    ],
+)
+def test_a_reading_that_may_be_wrong_is_reported(saved, caplog, text, warning):
+    assert list(read_unlabelled(saved(text, "list.csv")))
+    assert warning in caplog.text
+
+
+def test_quotes_in_one_column(saved):
+    text = 'phrase\n"olive oil\nbottle"\n"smart" phone case\n"big red bus\nsteel pipe 12"'
+    found = [phrase for phrase, _ in read_unlabelled(saved(text, "list.csv"))]
+    assert found == ["olive oil bottle", '"smart" phone case', '"big red bus', 'steel pipe 12"']

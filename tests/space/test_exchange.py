@@ -52,3 +52,15 @@ def test_phrases_that_are_not_used_are_reported(tiny_space, file_of, caplog):
 def test_words_and_phrases_must_have_the_same_dimensions(tiny_space, file_of):
     with pytest.raises(NpbracketError, match=r"has 2 dimensions and .* has 3"):
         import_vectors(tiny_space, file_of("words.txt", "a 1 0"), file_of("pairs.txt", "a_a 1 1 1"))
+
+
+def test_universal_tags_in_keys_are_understood(tiny_space, file_of, caplog):
+    space = import_vectors(tiny_space, file_of("words.txt", "crude_ADJ 1 0", "oil_NOUN 0 1"))
+    assert space.finder.find([["crude", "oil"]]).rows.tolist() == [[0, 1]]
+    assert "has vectors for only 2 of the corpus's" in caplog.text
+
+
+def test_sparse_phrases_share_the_columns_of_the_words(tiny_space, file_of):
+    words = file_of("words.sm", "red x 1", "car y 2")
+    space = import_vectors(tiny_space, words, file_of("pairs.sm", "red_car y 5", "red_car x 3"))
+    assert space.phrase_vectors.tolist() == [[3, 5]]

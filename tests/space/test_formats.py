@@ -106,3 +106,13 @@ def test_refused_writes_leave_nothing(tmp_path, keys, format, message):
     with pytest.raises(NpbracketError, match=message):
         write_vectors(tmp_path / "v", keys, np.ones((1, 2)), format)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("key", [b"", b" ", "é".encode() * 48 + b"\xc3"])
+def test_a_bad_key_costs_only_its_own_row(tmp_path, key):
+    rows = [(b"a", 1.5), (key, 2.5), (b"b", 3.5)]
+    binary = b"".join(b"%b %b" % (name, struct.pack("<f", value)) for name, value in rows)
+    (tmp_path / "v.bin").write_bytes(b"3 1\n" + binary)
+    (tmp_path / "v.txt").write_bytes(b"".join(b"%b %f\n" % row for row in rows))
+    for name in ("v.bin", "v.txt"):
+        assert_reads(tmp_path / name, ["a", "b"], [[1.5], [3.5]])

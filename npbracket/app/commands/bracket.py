@@ -138,7 +138,8 @@ def _write_jsonl(answer: Bracketing, readings: Readings, kept: dict[str, Any]) -
     is_same = " ".join(str(kept.get("phrase") or "").split()) == " ".join(answer.phrase.split())
     names = _kept_names(kept, _ANSWER_FIELDS - {"phrase"} if is_same else _ANSWER_FIELDS)
     values = (None if isinstance(v, float) and not math.isfinite(v) else v for v in kept.values())
-    print(json.dumps(dict(zip(names, values, strict=True)) | fields, default=_plain_value))
+    own = dict(zip(names, values, strict=True))
+    print(json.dumps(own | fields | own, default=_plain_value))
 
 
 def _plain_value(value: Any) -> Any:

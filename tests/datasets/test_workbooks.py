@@ -1,0 +1,54 @@
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from npbracket.datasets.columns import ColumnNames
+from npbracket.datasets.judgements import JudgedPhrase, read_phrase_scores
+from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrase import LEFT, RIGHT
+from npbracket.datasets.unlabelled import read_list
+from npbracket.errors import NpbracketError
+
+ROWS = [("phrase", "label", "score"), ("olive oil bottle", "L", 4.5), ("big red bus", "R", 1.0)]
+
+
+def save_workbook(path, **sheets):
+    book = openpyxl.Workbook()  # its first sheet stays empty
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        sheet.cell(50, 1).number_format = "0.0"
+    book.save(path)
+    return path
+
+
+@pytest.fixture(params=["xlsx", "parquet"])
+def workbook(request, tmp_path):
+    path = tmp_path / f"table.{request.param}"
+    if request.param == "xlsx":
+        return save_workbook(path, data=[("My phrases",), (), *ROWS])
+    pq.write_table(pa.table({name: cells for name, *cells in zip(*ROWS, strict=True)}), path)
+    return path
+
+
+def test_a_workbook_serves_as_list_labels_and_ratings(workbook):
+    headings, rows = read_list(workbook)
+    assert [tuple(headings), *(tuple(row.values.values()) for row in rows)] == ROWS
+    assert [phrase.tree for phrase in read_phrases(workbook.parent)] == [LEFT, RIGHT]
+    assert read_phrase_scores(workbook)[0] == JudgedPhrase(("olive", "oil", "bottle"), 4.5)
+
+
+def test_a_damaged_workbook_is_named(workbook):
+    workbook.write_bytes(workbook.read_bytes()[:200])
+    with pytest.raises(NpbracketError, match=r"Cannot read .*table\..*Save it again"):
+        read_list(workbook)
+
+
+def test_one_of_several_sheets_must_be_chosen(tmp_path):
+    path = save_workbook(tmp_path / "book.xlsx", Spring=ROWS, Autumn=[ROWS[0], ("#N/A", "L", 1)])
+    with pytest.raises(NpbracketError, match=r"'Spring', 'Autumn'.*--sheet"):
+        read_list(path)
+    (row,) = read_list(path, columns=ColumnNames(sheet="autumn"))[1]
+    assert "#N/A" in row.problem
