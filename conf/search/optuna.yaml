@@ -1,5 +1,5 @@
 # @package _global_
-# A search that maximises development accuracy. Needs npbracket[sweeps].
+# A search for the best value of `objective`. Needs: pip install '.[sweeps]'
 defaults:
   - override /hydra/sweeper: optuna
 hydra:

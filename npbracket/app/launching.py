@@ -1,11 +1,15 @@
 """Running a task under Hydra: its device, its output folder, and errors without tracebacks."""
 
 import logging
+import math
 import re
 import sys
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,12 +24,17 @@ from omegaconf.errors import OmegaConfBaseException
 
 from npbracket.app.config import Config
 from npbracket.app.job import Job
+from npbracket.app.overrides import CommandLine
 from npbracket.app.plugins import import_plugins
 from npbracket.app.quitting import describe, quit_with
+from npbracket.app.run_folder import LaunchRecord, RunFolder
+from npbracket.composition.minibatch import DivergedError
 from npbracket.errors import NpbracketError, check_choice
+from npbracket.evaluation.metrics import Objective
 from npbracket.evaluation.report import Report
-from npbracket.storage.writing import write_text
 from npbracket.tensors import resolve_device
+
+log = logging.getLogger(__name__)
 
 Tasks = Mapping[str, Callable[[Job[Any]], Report]]
 
@@ -33,53 +42,122 @@ Tasks = Mapping[str, Callable[[Job[Any]], Report]]
 _CONF = next(p / "conf" for p in Path(__file__).resolve().parents[1:] if (p / "conf").is_dir())
 
 
+# What a search maximises where the task names no objective. Its dataset is then development data.
+_SEARCHABLE = ("development_accuracy", "composition_auc_last", "spearman", "cosine", "accuracy")
+_OUT_OF_MEMORY = (MemoryError, torch.OutOfMemoryError)
+
+_launch: ContextVar[tuple[CommandLine, float]] = ContextVar("the command, and when it started")
+
+
+class _HopelessTrialError(NpbracketError):
+    """A search has drawn settings with which training diverges or runs out of memory."""
+
+
 def launch(config_name: str, run: Callable[[DictConfig], Any]) -> None:
+    """Have Hydra read the command line, and call `run` for each job that it asks for."""
     logging.raiseExceptions = False  # or a closed pipe prints a traceback for every log line
+    command, started = CommandLine(sys.argv[1:]), time.time()
+
+    @wraps(run)
+    def job(settings: DictConfig) -> Any:
+        return _run_job(run, settings, command, started)
+
+    sys.argv[1:] = command.for_hydra()
     try:
         # Hydra would print its own tracebacks; this has it pass errors on instead.
         with env_override({"HYDRA_FULL_ERROR": "1"}):
-            hydra.main(str(_CONF), config_name, version_base="1.3")(run)()
+            hydra.main(str(_CONF), config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise _setting_error(error) from None
+    finally:
+        sys.argv[1:] = command.arguments
+
+
+def _run_job(
+    run: Callable[[DictConfig], Any], settings: DictConfig, command: CommandLine, started: float
+) -> Any:
+    """Run one job, perhaps in another process than the one that read the command line."""
+    token = _launch.set((command, started))
+    try:
+        return run(settings)
+    except _HopelessTrialError as error:
+        log.warning("%s The search goes on.", error)
+        direction = str(HydraConfig.get().sweeper.get("direction"))
+        return math.inf if direction.endswith("minimize") else -math.inf
+    finally:
+        _launch.reset(token)
 
 
 def run_task(settings: DictConfig, tasks: Tasks) -> Report:
+    """Run the task that `settings` names, print its report, and save it or the error."""
     runtime = HydraConfig.get()
-    output, is_in_sweep = Path(runtime.runtime.output_dir), runtime.mode == RunMode.MULTIRUN
+    folder, is_in_sweep = (
+        RunFolder(Path(runtime.runtime.output_dir)),
+        runtime.mode == RunMode.MULTIRUN,
+    )
+    is_in_search = is_in_sweep and not is_grid(runtime.sweeper["_target_"])
     try:
-        for stale in ("metrics.json", "error.txt"):
-            (output / stale).unlink(missing_ok=True)
-        config = _typed(settings)
+        folder.begin()
+        config = _configure(settings, folder)
         check_choice("task", config.task.name, tasks)
-        import_plugins(config.plugins)
         device = job_device(config.device, runtime.job.num if is_in_sweep else 0)
-        report = tasks[config.task.name](Job(config, output, device, is_in_sweep))
-        report.write(output)
-    except (NpbracketError, OSError, MemoryError, torch.OutOfMemoryError) as error:
-        _record_failure(output, describe(error))
+        job = Job(config, folder.working, device, is_in_sweep, is_in_search=is_in_search)
+        report = tasks[config.task.name](job)
+        folder.finish(_with_objective(report) if is_in_search else report)
+    except (NpbracketError, OSError, *_OUT_OF_MEMORY) as error:
+        folder.fail(describe(error))
+        if is_in_search and isinstance(error, (DivergedError, *_OUT_OF_MEMORY)):
+            raise _HopelessTrialError(describe(error)) from None
         if not is_in_sweep:
             quit_with(error)  # Hydra would list the overrides first, which only a sweep needs
         raise NpbracketError(describe(error)) from None
     except Exception:
-        _record_failure(output, traceback.format_exc())
+        folder.fail(traceback.format_exc())
         raise
     with suppress(BrokenPipeError):  # the run has succeeded, whether or not anyone reads this
-        print(f"\n{report}\n\nSaved in {output}")
+        print(f"\n{report}\n\nSaved in {folder.output}")
     return report
 
 
-def _typed(settings: DictConfig) -> Config:
+def is_grid(sweeper: str) -> bool:
+    """Tell from a sweeper's class whether it runs every combination, and is thus no search."""
+    return sweeper.endswith(".BasicSweeper")
+
+
+def _configure(settings: DictConfig, folder: RunFolder) -> Config:
+    """Import the job's plugins, check its settings, and record how it was launched."""
+    command, started = _launch.get((CommandLine(), time.time()))
+    dropped = command.drop_options_of_others(settings, HydraConfig.get())
+    for option in dropped:
+        log.warning("This job's model has no %s. That is left to the sweep's others.", option)
     try:
-        # Hydra answers a mistyped key by suggesting +key, which only this merge then refuses.
-        schema = OmegaConf.structured(OmegaConf.get_type(settings))
-        values = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
-        return cast(Config, OmegaConf.to_object(OmegaConf.merge(schema, values)))
+        folder.record(LaunchRecord(started, OmegaConf.select(settings, "name"), dropped))
+        import_plugins(settings.plugins)  # before the check, as a setting may name their classes
+        return _typed(settings)
     except OmegaConfBaseException as error:
         raise _setting_error(error) from None
 
 
+def _with_objective(report: Report) -> Report:
+    scores: Mapping[str, Any] = report.metrics
+    if "objective" not in scores:
+        if not (name := next((key for key in _SEARCHABLE if scores.get(key) is not None), None)):
+            raise NpbracketError(
+                "This task gave no score for a search to improve. Leave out search."
+            )
+        report.metrics["objective"] = Objective(name=name, value=scores[name], maximise=True)
+    return report
+
+
+def _typed(settings: DictConfig) -> Config:
+    # Hydra answers a mistyped key by suggesting +key, which only this merge then refuses.
+    schema = OmegaConf.structured(OmegaConf.get_type(settings))
+    values = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
+    return cast(Config, OmegaConf.to_object(OmegaConf.merge(schema, values)))
+
+
 def _setting_error(error: Exception) -> NpbracketError:
-    """What Hydra and OmegaConf say, without the search path and the types that they add."""
+    """Repeat what Hydra or OmegaConf says, without the search path and the types that they add."""
     text = "\n".join(str(cause) for cause in (error, error.__cause__) if cause)
     lines = text.partition("Config search path")[0].splitlines()
     kept = (line for line in lines if line.strip() and not re.match(r"\s+\w+_type=", line))
@@ -87,16 +165,8 @@ def _setting_error(error: Exception) -> NpbracketError:
 
 
 def job_device(name: str, job_number: int) -> torch.device:
-    """Unless told which GPU to use, the jobs of a sweep take the visible ones in turn."""
+    """Choose a job's device. Unless told which GPU, a sweep's jobs take them in turn."""
     device = resolve_device(name)
     if device.type == "cuda" and device.index is None:
         return torch.device("cuda", job_number % torch.cuda.device_count())
     return device
-
-
-def _record_failure(output: Path, message: str) -> None:
-    """For the sweep report. A full disk must not hide the first error."""
-    try:
-        write_text(output / "error.txt", f"{message}\n")
-    except OSError as error:
-        print(f"Could not write error.txt: {error}", file=sys.stderr)

@@ -1,15 +1,19 @@
 """The loss curves of minibatch training."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from npbracket.composition.minibatch import Curve
+from npbracket.evaluation.metrics import Curves
 from npbracket.storage.writing import atomic_file
 
-_TITLES = {"adjective": "Adjective-noun", "noun": "Noun-noun", "both": "All"}
+_TITLES = {
+    "adjective": "Adjective-noun phrases",
+    "noun": "Noun-noun phrases",
+    "both": "All phrases",
+}
 
 
-def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
+def plot_curves(curves: Curves, path: Path) -> None:
+    """Save a figure with a panel of training and validation losses for each trained model."""
     from matplotlib.figure import Figure  # slow to import, and exact fits have no curves
 
     figure = Figure(figsize=(4 * len(curves), 3), layout="constrained")
@@ -17,7 +21,7 @@ def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
     for axes, (kind, curve) in zip(panels, curves.items(), strict=True):
         for part in ("training", "validation"):
             axes.plot(range(1, len(curve) + 1), [epoch[part] for epoch in curve], ".-", label=part)
-        axes.set(title=f"{_TITLES[kind]} phrases", xlabel="epoch", ylabel="loss")
+        axes.set(title=_TITLES.get(kind, kind), xlabel="epoch", ylabel="loss")
         axes.locator_params("x", integer=True)
         axes.legend()
     with atomic_file(path) as scratch:

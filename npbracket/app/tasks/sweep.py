@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,11 @@ from hydra.errors import HydraException
 
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job, existing
+from npbracket.app.launching import is_grid
+from npbracket.app.run_folder import HYDRA_RECORDS, LaunchRecord
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.sweep.runs import UNFINISHED, Run, is_seed, read_run
+from npbracket.evaluation.sweep.runs import LABEL, UNFINISHED, Run, is_seed, read_run
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +28,19 @@ _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, yaml
 
 @dataclass(frozen=True)
 class _Launch:
+    """How one job was started, or was to be."""
+
     folder: Path
     overrides: dict[str, str]
     config: dict[str, str]
     """Every setting by its dotted key, and the choice made in every config group."""
+    record: LaunchRecord = field(default_factory=LaunchRecord)
+    is_in_sweep: bool = False
+    is_trial: bool = False
 
 
 def report_sweep(job: Job[EvaluateConfig]) -> Report:
+    """Make the report of all the runs under sweep.path."""
     from npbracket.evaluation.sweep.report import summarise  # matplotlib is slow to import
 
     if not job.config.sweep.path:
@@ -41,12 +49,16 @@ def report_sweep(job: Job[EvaluateConfig]) -> Report:
 
 
 def find_runs(root: Path) -> list[Run]:
-    """Every run at any depth, so that several sweeps can make one report."""
-    folders = sorted((path.parent for path in root.rglob(".hydra")), key=_natural_order)
+    """Read every run at any depth, so that several sweeps can make one report."""
+    folders = sorted((path.parent for path in root.rglob(HYDRA_RECORDS)), key=_natural_order)
     launches = [_read_launch(folder) for folder in folders]
     launches = [launch for launch in launches if launch.config.get("task.name") != "sweep"]
-    plans = sorted(root.rglob("multirun.yaml"))
-    missing = [launch for plan in plans for launch in _never_started(plan, launches)]
+    missing, leftovers = [], _older_than_siblings(launches)
+    for plan in sorted(root.rglob("multirun.yaml")):
+        planned = _read_plan(plan)
+        own = [launch for launch in launches if launch.folder.is_relative_to(plan.parent)]
+        missing += _never_started(planned, own)
+        leftovers |= _not_planned(planned, own)
     if not launches and not missing:
         raise NpbracketError(
             f"{root} holds no runs. Set sweep.path to the folder that a sweep (-m) wrote, such as "
@@ -59,14 +71,22 @@ def find_runs(root: Path) -> list[Run]:
     def identify(launch: _Launch) -> tuple[str, dict[str, str]]:
         known = launch.config | launch.overrides  # one sweep may set what another leaves alone
         name = launch.folder.relative_to(root).as_posix()
-        return name, {key: known[key] for key in keys if key in known}
+        settings = {k: known[k] for k in keys if k in known and k not in launch.record.dropped}
+        return name, settings | ({LABEL: launch.record.label} if launch.record.label else {})
 
-    runs = [read_run(launch.folder, *identify(launch)) for launch in launches]
+    runs = [
+        replace(
+            read_run(launch.folder, *identify(launch)),
+            is_trial=launch.is_trial,
+            is_leftover=launch.folder in leftovers,
+        )
+        for launch in launches
+    ]
     return runs + [Run(*identify(launch), UNFINISHED, "It never started.") for launch in missing]
 
 
 def _experiments_differ(launches: list[_Launch], keys: Iterable[str]) -> bool:
-    """Whether presets change anything that the other keys do not show. Some only plan a sweep."""
+    """Tell whether presets change anything that `keys` do not show. Some only plan a sweep."""
     shown = [key for key in keys if key != "experiment" and not is_seed(key)]
     first_seen: dict[tuple[str | None, ...], dict[str, str]] = {}
     for launch in launches:
@@ -81,7 +101,10 @@ def _read_launch(folder: Path) -> _Launch:
         hydra = _load(folder / ".hydra/hydra.yaml")["hydra"]
         config = _flatten(_load(folder / ".hydra/config.yaml"))
         choices = _flatten(hydra["runtime"]["choices"])
-        return _Launch(folder, _by_key(hydra["overrides"]["task"]), config | choices)
+        is_in_sweep = hydra["mode"] == "MULTIRUN"
+        is_trial = is_in_sweep and not is_grid(hydra["sweeper"]["_target_"])
+        overrides, record = _by_key(hydra["overrides"]["task"]), LaunchRecord.read(folder)
+        return _Launch(folder, overrides, config | choices, record, is_in_sweep, is_trial)
     except _UNREADABLE:
         log.warning(
             "Cannot read the settings in %s. The run goes by its folder.", folder / ".hydra"
@@ -89,8 +112,8 @@ def _read_launch(folder: Path) -> _Launch:
         return _Launch(folder, {"folder": str(folder)}, {})
 
 
-def _never_started(plan: Path, launches: list[_Launch]) -> Iterator[_Launch]:
-    own = [launch for launch in launches if launch.folder.is_relative_to(plan.parent)]
+def _read_plan(plan: Path) -> list[_Launch]:
+    """List the jobs that the latest sweep into a folder meant to run."""
     try:
         config = _load(plan)
         hydra = config.pop("hydra")
@@ -98,19 +121,38 @@ def _never_started(plan: Path, launches: list[_Launch]) -> Iterator[_Launch]:
         defaults = _flatten(config) | _flatten(hydra["runtime"]["choices"])
     except (*_UNREADABLE, HydraException) as error:
         log.warning("Cannot tell from %s which jobs never started (%s).", plan, error)
-        return
-    for number, overrides in enumerate(jobs):
-        folder = plan.parent / str(number)
-        if not any(
-            launch.overrides == overrides or (launch.folder == folder and not launch.config)
-            for launch in own
-        ):
-            yield _Launch(folder, overrides, defaults)
+        return []
+    return [_Launch(plan.parent / str(number), job, defaults) for number, job in enumerate(jobs)]
+
+
+def _never_started(planned: list[_Launch], launches: list[_Launch]) -> list[_Launch]:
+    started = [launch.overrides for launch in launches]
+    unreadable = {launch.folder for launch in launches if not launch.config}
+    return [job for job in planned if job.overrides not in started and job.folder not in unreadable]
+
+
+def _not_planned(planned: list[_Launch], launches: list[_Launch]) -> set[Path]:
+    """Find the numbered folders of a sweep whose settings are those of none of its jobs."""
+    jobs, sweeps = [job.overrides for job in planned], {job.folder.parent for job in planned}
+    return {
+        launch.folder
+        for launch in launches
+        if launch.folder.parent in sweeps and launch.folder.name.isdecimal()
+        if launch.config and not launch.is_trial and launch.overrides not in jobs
+    }
+
+
+def _older_than_siblings(launches: list[_Launch]) -> set[Path]:
+    """Find the jobs of a sweep beside which a later command has put jobs of its own."""
+    jobs = [launch for launch in launches if launch.is_in_sweep]
+    in_order = sorted(jobs, key=lambda job: job.record.started)
+    latest = {job.folder.parent: job.record.started for job in in_order}
+    return {job.folder for job in jobs if job.record.started < latest[job.folder.parent]}
 
 
 def _grid(hydra: dict[str, Any]) -> list[dict[str, str]]:
-    """A search has none: it draws each trial's settings when the trial starts."""
-    if not hydra["sweeper"]["_target_"].endswith(".BasicSweeper"):
+    """List each job's overrides. A search has no list: it draws them as each trial starts."""
+    if not is_grid(hydra["sweeper"]["_target_"]):
         return []
     lines = [f"{key}={value}" for key, value in (hydra["sweeper"]["params"] or {}).items()]
     running = GlobalHydra.instance()  # glob(*) needs its list of config groups
@@ -137,7 +179,7 @@ def _flatten(config: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 
 def _text(value: Any) -> str:
-    """As it is written in an override."""
+    """Write a value as it would stand in an override."""
     if isinstance(value, list):
         return f"[{','.join(map(_text, value))}]"
     if isinstance(value, bool):

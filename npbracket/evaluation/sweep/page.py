@@ -1,4 +1,4 @@
-"""The report as one HTML page that needs no other file."""
+"""The report as one HTML page that shows everything without any other file."""
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from npbracket.evaluation.sweep.leaderboard import Entry, Leaderboard
-from npbracket.evaluation.sweep.measures import ACCURACY, CONTROLS, HEADLINES
-from npbracket.evaluation.sweep.plots import curves_of, plot_losses, plot_scores
+from npbracket.evaluation.metrics import NO_VECTORS, PMI_AND_POS, SHUFFLED_VECTORS
+from npbracket.evaluation.sweep.figures import CURVE, LOSSES, MOST_DRAWN, SCORES, Drawing
+from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
+from npbracket.evaluation.sweep.measures import ACCURACY, PAGE, title_of
+from npbracket.evaluation.sweep.runs import Answers
 from npbracket.evaluation.sweep.significance import SIGNIFICANCE, Comparison
 
-_MOST_DRAWN = 24  # more entries than this make a plot or a grid unreadable
+_CONTROL_NOTES = {
+    PMI_AND_POS: "uses no vectors. Plausibility gives away the first word's part of speech, so a "
+    "model has added something only if it beats this.",
+    SHUFFLED_VECTORS: "is the same model with each word given another's vector.",
+    NO_VECTORS: "is the same model without word vectors.",
+}
 
 
 def render_page(
@@ -21,7 +28,9 @@ def render_page(
     board: Leaderboard,
     pairs: Sequence[Comparison],
     controls: Mapping[str, Sequence[Comparison]],
+    drawings: Sequence[Drawing] = (),
 ) -> str:
+    """Fill the template with the leaderboard, the tests of pairs and of controls, and the plots."""
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -30,35 +39,36 @@ def render_page(
         lstrip_blocks=True,
     )
     templates.filters |= {"p_value": _p_value, "points": _points, "image": _image}
-    headline = board.headline
-    ranked = [entry for entry in board.entries if headline and entry.values(headline)]
-    trained = [entry for entry in board.entries if curves_of(entry)]
-    in_pairs = {side for pair in pairs for side in (pair.entry, pair.rival)}
-    paired = [entry for entry in board.entries if entry in in_pairs]
+    measures = [measure for measure in board.measures if measure.shown_in >= PAGE]
+    in_pairs = {side for pair in pairs for side in (pair.contender, pair.rival)}
+    paired = [contender for contender in board.contenders if contender in in_pairs]
+    tested = {name: {t.contender: t for t in tests} for name, tests in controls.items() if tests}
     return templates.get_template("report.html").render(
         title=title,
         board=board,
-        groups=[(name, [*own]) for name, own in groupby(board.measures, lambda m: m.group)],
-        ranked=ranked,
-        score_plot=headline and plot_scores(ranked[:_MOST_DRAWN], headline),
-        trained=trained,
-        loss_plot=trained and plot_losses(trained[:_MOST_DRAWN]),
+        measures=measures,
+        groups=[(name, [*own]) for name, own in groupby(measures, lambda m: m.group)],
+        ranked=[c for c in board.contenders if board.ranked_by and c.values(board.ranked_by)],
+        drawings={
+            kind: [drawing for drawing in drawings if drawing.name.startswith(kind)]
+            for kind in (SCORES, CURVE, LOSSES)
+        },
         paired=paired,
-        pairs={(pair.entry, pair.rival): pair for pair in pairs},
-        controls={name: {c.entry: c for c in tests} for name, tests in controls.items() if tests},
-        controlled=[e for e in board.entries if all(e.values(c) for c in CONTROLS.values())],
-        best={measure: measure.show(board.best(measure)) for measure in board.measures},
+        pairs={(pair.contender, pair.rival): pair for pair in pairs},
+        controls=tested,
+        controlled=[c for c in board.contenders if any(c in tests for tests in tested.values())],
+        control_notes=_CONTROL_NOTES,
+        best={measure: measure.show(board.best(measure)) for measure in measures},
         picker=_picker_data(paired, pairs),
         accuracy=ACCURACY,
-        control_measures=CONTROLS,
-        headlines=HEADLINES,
-        most_drawn=_MOST_DRAWN,
+        title_of=title_of,
+        most_drawn=MOST_DRAWN,
         significance=SIGNIFICANCE,
     )
 
 
-def _picker_data(entries: Sequence[Entry], pairs: Sequence[Comparison]) -> dict[str, Any]:
-    """Each list of phrases is stored once, and of each run only its mistakes."""
+def _picker_data(contenders: Sequence[Contender], pairs: Sequence[Comparison]) -> dict[str, Any]:
+    """Pack the answers for the script: each list of phrases once, and only what is not gold."""
     datasets: dict[tuple[tuple[str, str], ...], int] = {}
     models = [
         [
@@ -66,18 +76,27 @@ def _picker_data(entries: Sequence[Entry], pairs: Sequence[Comparison]) -> dict[
                 "seeds": run.seeds,
                 "dataset": datasets.setdefault(answers.questions, len(datasets)),
                 "unscored": np.flatnonzero(~answers.is_scored).tolist(),
-                "mistakes": {
-                    n: answers.predicted[n] for n in np.flatnonzero(~answers.is_correct).tolist()
-                },
+                "mistakes": _predicted(answers, ~answers.is_correct),
+                "alternatives": _predicted(answers, answers.is_correct & _is_not_gold(answers)),
             }
-            for run in entry.runs
+            for run in contender.runs
             if (answers := run.answers)
         ]
-        for entry in entries
+        for contender in contenders
     ]
-    places: dict[Entry | str, int] = {entry: place for place, entry in enumerate(entries)}
-    tests = {f"{places[p.entry]} {places[p.rival]}": _p_value(p.p_holm) for p in pairs}
+    places: dict[Contender | str, int] = {
+        contender: place for place, contender in enumerate(contenders)
+    }
+    tests = {f"{places[p.contender]} {places[p.rival]}": _p_value(p.p_holm) for p in pairs}
     return {"datasets": list(datasets), "models": models, "tests": tests}
+
+
+def _predicted(answers: Answers, is_wanted: np.ndarray) -> dict[int, str]:
+    return {n: answers.predicted[n] for n in np.flatnonzero(is_wanted).tolist()}
+
+
+def _is_not_gold(answers: Answers) -> np.ndarray:
+    return np.array(answers.predicted) != [gold for _, gold in answers.questions]
 
 
 def _p_value(p: float) -> str:

@@ -1,4 +1,4 @@
-"""Exact McNemar tests between entries, and against their controls.
+"""Exact McNemar tests between contenders, and against their controls.
 
 Seeds are not more phrases, so they are not added up. Each seed is tested on its own and the
 largest p value stands: a difference counts only if every seed shows it.
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from npbracket.evaluation.statistics import holm, mcnemar
-from npbracket.evaluation.sweep.leaderboard import Entry
-from npbracket.evaluation.sweep.measures import ACCURACY, CONTROLS, look_up
+from npbracket.evaluation.sweep.leaderboard import Contender
+from npbracket.evaluation.sweep.measures import ACCURACY
 from npbracket.evaluation.sweep.runs import Run
 
 SIGNIFICANCE = 0.05
@@ -22,9 +22,11 @@ _Outcome = tuple[float, float]
 
 @dataclass(frozen=True)
 class Comparison:
-    entry: Entry
-    rival: Entry | str
-    """Another entry, or the name of a control."""
+    """The test of a row against a rival, with the row's gain in accuracy."""
+
+    contender: Contender
+    rival: Contender | str
+    """This is another row, or the name of a control."""
     gain: float
     p: float
     p_holm: float
@@ -36,26 +38,30 @@ class Comparison:
         return "better" if self.gain > 0 else "worse"
 
 
-def compare_entries(entries: Sequence[Entry]) -> list[Comparison]:
-    """Every pair that was scored on the same phrases, as one family of tests."""
-    return _corrected([(a, b, _paired_outcomes(a, b)) for a, b in combinations(entries, 2)])
+def compare_entries(contenders: Sequence[Contender]) -> list[Comparison]:
+    """Test every pair of rows that was scored on the same phrases, as one family of tests."""
+    return _corrected([(a, b, _paired_outcomes(a, b)) for a, b in combinations(contenders, 2)])
 
 
-def compare_with_control(entries: Sequence[Entry], control: str) -> list[Comparison]:
-    """Every entry against its own control, as one family of tests."""
-    return _corrected([(entry, control, _control_outcomes(entry, control)) for entry in entries])
+def compare_with_control(contenders: Sequence[Contender], control: str) -> list[Comparison]:
+    """Test every row that has this control against it, as one family of tests."""
+    return _corrected(
+        [(contender, control, _control_outcomes(contender, control)) for contender in contenders]
+    )
 
 
-def _control_outcomes(entry: Entry, control: str) -> list[_Outcome]:
+def _control_outcomes(contender: Contender, control: str) -> list[_Outcome]:
+    scores = [
+        (ACCURACY.of(r), r.metrics.get("controls", {}).get(control, {})) for r in contender.runs
+    ]
     return [
-        (own - rival, look_up(run, f"controls.{control}.p"))
-        for run in entry.runs
-        if (own := ACCURACY.of(run)) is not None
-        and (rival := CONTROLS[control].of(run)) is not None
+        (own - theirs, rival["p"])
+        for own, rival in scores
+        if own is not None and (theirs := rival.get("accuracy")) is not None and "p" in rival
     ]
 
 
-def _paired_outcomes(first: Entry, second: Entry) -> list[_Outcome]:
+def _paired_outcomes(first: Contender, second: Contender) -> list[_Outcome]:
     pairs = [(run, _partner(run, second)) for run in first.runs]
     pairs += [(_partner(run, first), run) for run in second.runs]
     outcomes = []
@@ -67,14 +73,18 @@ def _paired_outcomes(first: Entry, second: Entry) -> list[_Outcome]:
     return outcomes
 
 
-def _partner(run: Run, entry: Entry) -> Run:
-    """A model that needs no seed is often run once, and then faces every seed of the other."""
-    return next((other for other in entry.runs if other.seeds == run.seeds), entry.runs[0])
+def _partner(run: Run, contender: Contender) -> Run:
+    """Find the rival run with the same seeds. A model that was run once faces every seed."""
+    return next((other for other in contender.runs if other.seeds == run.seeds), contender.runs[0])
 
 
-def _corrected(family: Sequence[tuple[Entry, Entry | str, list[_Outcome]]]) -> list[Comparison]:
+def _corrected(
+    family: Sequence[tuple[Contender, Contender | str, list[_Outcome]]],
+) -> list[Comparison]:
     tests = [
-        (entry, rival, *_over_seeds(outcomes)) for entry, rival, outcomes in family if outcomes
+        (contender, rival, *_over_seeds(outcomes))
+        for contender, rival, outcomes in family
+        if outcomes
     ]
     corrected = holm([p for *_, p in tests]) if tests else []
     return [Comparison(*test, p_holm) for test, p_holm in zip(tests, corrected, strict=True)]

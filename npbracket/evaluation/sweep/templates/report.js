@@ -67,25 +67,28 @@ function setUpPicker({ datasets, models, tests }) {
     const wins = [0, 0];
     let count = 0;
     questions.forEach(([phrase, gold], n) => {
-      const answers = runs.map((run) => run.mistakes[n] ?? gold);
+      const answers = runs.map((run) => run.mistakes[n] ?? run.alternatives[n] ?? gold);
+      const areRight = runs.map((run) => !(n in run.mistakes));
       if (unscored.has(n) || answers[0] === answers[1]) return;
       count += 1;
-      answers.forEach((answer, side) => (wins[side] += answer === gold));
+      areRight.forEach((isRight, side) => (wins[side] += isRight));
       if (!phrase.toLowerCase().includes(wanted)) return;
       const row = body.appendChild(document.createElement("tr"));
       const add = (textContent, kind = "") =>
-        Object.assign(row.insertCell(), { textContent, className: `text ${kind}` });
+        Object.assign(row.insertCell(), { textContent, className: `text wraps ${kind}` });
       add(phrase);
       add(bracketed(phrase, gold));
-      for (const answer of answers) {
-        const isRight = answer === gold;
-        add(`${isRight ? "✓" : "✗"} ${bracketed(phrase, answer)}`, isRight ? "right" : "wrong");
-      }
+      areRight.forEach((isRight, side) => {
+        const answer = bracketed(phrase, answers[side]);
+        add(`${isRight ? "✓" : "✗"} ${answer}`, isRight ? "right" : "wrong");
+      });
     });
     const p = tests[`${first} ${second}`] ?? tests[`${second} ${first}`];
+    const matches = `${body.rows.length} of the ${count} ${body.rows.length === 1 ? "contains" : "contain"}`;
     return (
       `They disagree on ${count} of ${questions.length - unscored.size} scored phrases: ` +
-      `A is right on ${wins[0]}, and B on ${wins[1]}. Holm p for the two models: ${p}.`
+      `A is right on ${wins[0]}, and B on ${wins[1]}. Holm p for the two models: ${p}.` +
+      (wanted && ` ${matches} “${wanted}”.`)
     );
   }
 
@@ -101,6 +104,16 @@ function setUpPicker({ datasets, models, tests }) {
   offerSeeds();
 }
 
+// Paper does not scroll, so the style sheet shrinks each table by its width.
+function measureTables() {
+  for (const table of document.querySelectorAll("table")) {
+    table.classList.add("measuring");
+    table.style.setProperty("--width", table.offsetWidth || 1);
+    table.classList.remove("measuring");
+  }
+}
+
+addEventListener("beforeprint", measureTables);
 for (const heading of document.querySelectorAll("th[data-first]")) {
   heading.addEventListener("click", () => sortBy(heading));
 }

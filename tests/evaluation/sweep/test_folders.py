@@ -60,7 +60,7 @@ def test_a_grid_is_read_in_order_without_an_earlier_report(root):
     runs = find_runs(root / "grid")
     assert [run.name for run in runs] == [str(number) for number in range(12)]
     assert runs[10].settings == {"rate": "2", "features": "[pmi,pos]", "seed": "1"}
-    assert [len(entry.runs) for entry in Leaderboard(runs).entries] == [3] * 4
+    assert [len(row.runs) for row in Leaderboard(runs).contenders] == [3] * 4
 
 
 def test_jobs_that_never_started_are_found(root):
@@ -69,6 +69,11 @@ def test_jobs_that_never_started_are_found(root):
         shutil.rmtree(root / "grid" / name)
     missing = [run for run in find_runs(root / "grid") if run.status == "unfinished"]
     assert [(run.name, run.settings) for run in missing] == [(n, settings[n]) for n in ("4", "11")]
+
+
+def test_runs_that_a_smaller_sweep_did_not_replace_are_flagged(root):
+    launch(root, "-m features=[pos] hydra.sweep.dir=grid")
+    assert [run.name for run in find_runs(root / "grid") if not run.is_leftover] == ["0", "1"]
 
 
 def test_separate_launches_are_filled_in_with_unresolved_defaults(root):
@@ -83,8 +88,8 @@ def test_a_preset_makes_a_row_only_if_it_changes_a_setting(tmp_path, preset, run
     (tmp_path / "experiment/mine.yaml").write_text(f"# @package _global_\n{preset}")
     launch(tmp_path, "+experiment=mine hydra.run.dir=runs/first")
     launch(tmp_path, "seed=1 hydra.run.dir=runs/second")
-    entries = Leaderboard(find_runs(tmp_path / "runs")).entries
-    assert [len(entry.runs) for entry in entries] == runs_by_row
+    rows = Leaderboard(find_runs(tmp_path / "runs")).contenders
+    assert [len(row.runs) for row in rows] == runs_by_row
 
 
 def test_damaged_settings_lose_no_run(root, caplog):
@@ -97,10 +102,10 @@ def test_a_search_is_ranked_under_short_names(tmp_path):
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     search = "-m hydra/sweeper=optuna hydra.sweeper.n_trials=3 hydra.sweeper.sampler.seed=0"
     launch(tmp_path, f"{search} rate=interval(0.1,0.9) hydra.sweep.dir=search")
-    entries = Leaderboard(find_runs(tmp_path / "search")).entries
-    assert len(entries) == 3
-    for entry in entries:
-        assert entry.name == f"rate={round(float(entry.settings['rate']), 4)}"
+    rows = Leaderboard(find_runs(tmp_path / "search")).contenders
+    assert [run.is_trial for row in rows for run in row.runs] == [True] * 3
+    for row in rows:
+        assert row.name == f"rate={round(float(row.settings['rate']), 4)}"
 
 
 def test_a_folder_without_runs_is_refused(tmp_path):

@@ -1,0 +1,104 @@
+"""The report's plots as files: a PDF and an SVG for papers, and a narrow SVG for phones."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from npbracket.evaluation.sweep.leaderboard import Leaderboard
+from npbracket.evaluation.sweep.measures import ACCURACY, title_of
+from npbracket.evaluation.sweep.plots import curves_of, plot_losses, plot_scores, plot_series
+from npbracket.evaluation.sweep.series import find_series
+from npbracket.storage.writing import atomic_file
+
+MOST_DRAWN = 24  # more rows than this make a plot or a grid unreadable
+SCORES, CURVE, LOSSES = "scores", "curve", "losses"
+
+_FOLDER = "figures"
+_PAGE_INCHES, _PHONE_INCHES = 6.5, 3.7
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_STYLE: Any = {
+    "text.parse_math": False,  # a name may hold dollar signs
+    "svg.fonttype": "none",
+    "svg.hashsalt": "npbracket",  # the same sweep gives the same page
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#7a8591",
+    "axes.axisbelow": True,
+    "grid.color": "#e6e9ed",
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
+}
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """One plot, rendered in every form that the report needs."""
+
+    name: str
+    """The stem of its files, which starts with SCORES, CURVE or LOSSES."""
+    caption: str
+    svg: bytes
+    pdf: bytes
+    narrow_svg: bytes
+
+    def path(self, suffix: str) -> str:
+        """Give the place of its `pdf` or `svg` file within the report's folder."""
+        return f"{_FOLDER}/{self.name}.{suffix}"
+
+
+def draw_figures(board: Leaderboard) -> list[Drawing]:
+    """Draw every plot for which the runs have something to show."""
+    drawings, headline, ranked_by = [], board.headline or ACCURACY, board.ranked_by or ACCURACY
+    if scored := [c for c in board.contenders if c.values(headline)]:
+        plot = partial(plot_scores, board=board, contenders=scored[:MOST_DRAWN])
+        drawings.append(_render(SCORES, f"{title_of(headline)} of each row.", plot, len(scored)))
+    for series in find_series(board):
+        plot = partial(plot_series, board=board, series=series, most_lines=MOST_DRAWN)
+        name = f"{CURVE}-{re.sub(r'[^A-Za-z0-9_]', '-', series.setting)}"
+        caption = f"{title_of(ranked_by)} by {series.setting}."
+        drawings.append(_render(name, caption, plot, len(series.lines)))
+    if trained := [c for c in board.contenders if curves_of(c)]:
+        plot = partial(plot_losses, contenders=trained[:MOST_DRAWN])
+        drawings.append(_render(LOSSES, "Losses by epoch.", plot, len(trained)))
+    return drawings
+
+
+def write_figures(drawings: Sequence[Drawing], folder: Path) -> None:
+    """Write the figures into the report's `folder`, and remove those of an earlier report."""
+    for stem in (SCORES, f"{CURVE}-*", LOSSES):
+        for earlier in [
+            path for end in _UNDATED for path in folder.glob(f"{_FOLDER}/{stem}.{end}")
+        ]:
+            earlier.unlink()
+    for drawing in drawings:
+        for suffix, content in [("pdf", drawing.pdf), ("svg", drawing.svg)]:
+            with atomic_file(folder / drawing.path(suffix)) as scratch:
+                scratch.write_bytes(content)
+
+
+def _render(name: str, caption: str, plot: Callable[[Figure], None], rows: int) -> Drawing:
+    def saved(figure: Figure, suffix: str) -> bytes:
+        figure.savefig(file := io.BytesIO(), format=suffix, metadata=_UNDATED[suffix])
+        figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
+        return file.getvalue()
+
+    if rows > MOST_DRAWN:
+        caption += f" Only the best {MOST_DRAWN} of {rows} are drawn."
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the page's text
+        wide, narrow = (Figure((w, 1), layout="constrained") for w in (_PAGE_INCHES, _PHONE_INCHES))
+        plot(wide)
+        plot(narrow)
+        return Drawing(name, caption, saved(wide, "svg"), saved(wide, "pdf"), saved(narrow, "svg"))
