@@ -29,10 +29,10 @@ from npbracket.app.plugins import import_plugins
 from npbracket.app.quitting import describe, quit_with
 from npbracket.app.run_folder import LaunchRecord, RunFolder
 from npbracket.composition.minibatch import DivergedError
+from npbracket.devices import claim_device
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.evaluation.metrics import Objective
 from npbracket.evaluation.report import Report
-from npbracket.tensors import resolve_device
 
 log = logging.getLogger(__name__)
 
@@ -44,13 +44,8 @@ _CONF = next(p / "conf" for p in Path(__file__).resolve().parents[1:] if (p / "c
 
 # What a search maximises where the task names no objective. Its dataset is then development data.
 _SEARCHABLE = ("development_accuracy", "composition_auc_last", "spearman", "cosine", "accuracy")
-_OUT_OF_MEMORY = (MemoryError, torch.OutOfMemoryError)
 
 _launch: ContextVar[tuple[CommandLine, float]] = ContextVar("the command, and when it started")
-
-
-class _HopelessTrialError(NpbracketError):
-    """A search has drawn settings with which training diverges or runs out of memory."""
 
 
 def launch(config_name: str, run: Callable[[DictConfig], Any]) -> None:
@@ -80,7 +75,7 @@ def _run_job(
     token = _launch.set((command, started))
     try:
         return run(settings)
-    except _HopelessTrialError as error:
+    except DivergedError as error:
         log.warning("%s The search goes on.", error)
         direction = str(HydraConfig.get().sweeper.get("direction"))
         return math.inf if direction.endswith("minimize") else -math.inf
@@ -100,14 +95,14 @@ def run_task(settings: DictConfig, tasks: Tasks) -> Report:
         folder.begin()
         config = _configure(settings, folder)
         check_choice("task", config.task.name, tasks)
-        device = job_device(config.device, runtime.job.num if is_in_sweep else 0)
-        job = Job(config, folder.working, device, is_in_sweep, is_in_search=is_in_search)
-        report = tasks[config.task.name](job)
+        with claim_device(config.device) as device:
+            job = Job(config, folder.working, device, is_in_sweep, is_in_search=is_in_search)
+            report = tasks[config.task.name](job)
         folder.finish(_with_objective(report) if is_in_search else report)
-    except (NpbracketError, OSError, *_OUT_OF_MEMORY) as error:
+    except (NpbracketError, OSError, MemoryError) as error:
         folder.fail(describe(error))
-        if is_in_search and isinstance(error, (DivergedError, *_OUT_OF_MEMORY)):
-            raise _HopelessTrialError(describe(error)) from None
+        if is_in_search and isinstance(error, DivergedError):
+            raise
         if not is_in_sweep:
             quit_with(error)  # Hydra would list the overrides first, which only a sweep needs
         raise NpbracketError(describe(error)) from None
@@ -164,9 +159,7 @@ def _setting_error(error: Exception) -> NpbracketError:
     return NpbracketError("\n".join(kept))
 
 
-def job_device(name: str, job_number: int) -> torch.device:
-    """Choose a job's device. Unless told which GPU, a sweep's jobs take them in turn."""
-    device = resolve_device(name)
-    if device.type == "cuda" and device.index is None:
-        return torch.device("cuda", job_number % torch.cuda.device_count())
-    return device
+def job_device(name: str, job_number: int = 0) -> torch.device:
+    """Return the device that a job would get now, whatever its number."""
+    with claim_device(name) as device:
+        return device

@@ -103,5 +103,4 @@ def _redirect_logs(source: Path, target: Path) -> None:
             if log.parent == source:
                 handler.close()  # it opens its file again for the next line
                 handler.baseFilename = str(target / log.name)
-                if not log.stat().st_size:
-                    log.unlink()
+                (target / log.name).touch()  # so that an empty log replaces the earlier one too

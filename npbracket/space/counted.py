@@ -52,9 +52,8 @@ def weighted_targets(
     weighted = []
     while counts:
         block = weigh(SparseMatrix.from_scipy(counts.pop(0), device), weighting, column_sums)
-        weighted.append(block.to_scipy())
-        weighted[-1].eliminate_zeros()
-    return SparseMatrix.from_scipy(sparse.vstack(weighted), device), column_sums
+        weighted.append(block.without_zeros())
+    return SparseMatrix.stack(weighted), column_sums
 
 
 def reduce_counts(rows: CountedRows, settings: SpaceSettings, device: torch.device) -> Tensor:

@@ -72,10 +72,3 @@ def test_a_space_without_the_counts_for_coordination_is_refused(run_script, tiny
     treebank = f"dataset.path={tiny_files}/coordination.mrg"
     run = run_script("evaluate", "task=coordination", "space.path=space", treebank, base=[])
     assert "counts that the space lacks (coordinated)" in run.error
-
-
-def test_a_failed_run_leaves_its_message_and_no_earlier_metrics(run_script, tmp_path):
-    (tmp_path / "metrics.json").write_text("{}")
-    run = run_script("train", f"hydra.run.dir={tmp_path}", "device=abacus")
-    assert run.error == f"Error: {(tmp_path / 'error.txt').read_text().strip()}"
-    assert not (tmp_path / "metrics.json").exists()

@@ -3,12 +3,7 @@ import subprocess
 import sys
 
 import pytest
-import torch
 from omegaconf import OmegaConf
-
-from npbracket.app import launching
-from npbracket.app.tasks import TRAINING_TASKS
-from npbracket.evaluation.report import Report
 
 QUICK = ["classifier.strengths=[1]", "controls=false"]
 
@@ -60,19 +55,3 @@ def test_optuna_maximises_the_development_score(run_script):
     assert len(trials) == 2
     assert best.best_value == max(trial["development_accuracy"] for trial in trials)
     assert best.best_value not in [trial["accuracy"] for trial in trials]
-
-
-def test_jobs_take_the_visible_gpus_in_turn(run_script, monkeypatch):
-    def report_device(job):
-        return Report([], {"device": str(job.device)})
-
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setitem(TRAINING_TASKS, "bracketing", report_device)
-    run = run_script("train", "-m", "seed=0,1,2", base=[])
-    assert [metrics["device"] for metrics in metrics_in(run.folder)] == [
-        "cuda:0",
-        "cuda:1",
-        "cuda:0",
-    ]
-    assert str(launching.job_device("cuda:1", job_number=0)) == "cuda:1"
-    assert str(launching.job_device("cpu", job_number=1)) == "cpu"
