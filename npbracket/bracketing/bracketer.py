@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.special import expit
 
 from npbracket import assets
 from npbracket.bracketing import chart, coordination
@@ -210,7 +209,7 @@ class Bracketer:
         if self.coordinator is None:
             return [[]] * len(phrases)
         features = coordination.coordination_features(self.space, self.composer, phrases)
-        chances = expit(self.coordinator(features).cpu().double().numpy()).tolist()
+        chances = self.coordinator(features).double().sigmoid().tolist()
         return [
             sorted(zip(coordination.readings(words), (p, 1 - p), strict=True), key=lambda r: -r[1])
             for words, p in zip(phrases, chances, strict=True)

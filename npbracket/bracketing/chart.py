@@ -9,26 +9,26 @@ from functools import cache, lru_cache
 from itertools import combinations
 
 import numpy as np
-from scipy.special import log_expit
 
 from npbracket.datasets.phrase import Tree, first_word, last_word
 
 Bounds = tuple[int, int, int, int]
-"""Where X starts, Y starts, Z starts and Z ends."""
+"""A decision is named by where X starts, where Y starts, where Z starts and where Z ends."""
 
 
 @cache
 def decisions(length: int) -> dict[Bounds, int]:
-    """Every decision in a phrase of this length, numbered."""
+    """Number every decision that a tree of a phrase of this length could make."""
     return {(x, y, z, e): n for n, (x, y, z, e) in enumerate(combinations(range(length + 1), 4))}
 
 
 def is_binary(tree: Tree) -> bool:
+    """Say whether every constituent of the tree has exactly two parts."""
     return isinstance(tree, int) or (len(tree) == 2 and all(map(is_binary, tree)))
 
 
 def tree_decisions(tree: Tree) -> dict[Bounds, bool]:
-    """The decisions that a binary tree makes, and whether each is for the left reading."""
+    """Return the decisions that a binary tree makes, and whether each is for the left reading."""
     if isinstance(tree, int):
         return {}
     left, right = tree
@@ -43,11 +43,11 @@ def tree_decisions(tree: Tree) -> dict[Bounds, bool]:
 
 @dataclass(frozen=True)
 class _Cell:
-    """For each phrase, the best analyses of one span, and the log weight of them all."""
+    """A cell holds each phrase's best analyses of one span, and the log weight of them all."""
 
     scores: np.ndarray
     codes: np.ndarray
-    """A tree in prefix order, as bits: 1 for a constituent and 0 for a word."""
+    """Each code's bits give a tree in prefix order: 1 for a constituent and 0 for a word."""
     total: np.ndarray
 
     def plus(self, scores: np.ndarray) -> "_Cell":
@@ -57,13 +57,13 @@ class _Cell:
 def best_trees(
     logits: np.ndarray, length: int, count: int = 1, span_scores: np.ndarray | None = None
 ) -> list[list[tuple[Tree, float]]]:
-    """Each phrase's likeliest trees with their probabilities.
+    """Return each phrase's `count` likeliest trees, with their probabilities.
 
     `logits` is (phrases, decisions), positive for left. `span_scores[phrase, start, end]` is added
     to the log weight of every tree with that constituent.
     """
     rows, numbers = len(logits), decisions(length)
-    for_left, for_right = log_expit(logits.T.astype(float)), log_expit(-logits.T.astype(float))
+    for_left, for_right = (-np.logaddexp(0, sign * logits.T.astype(float)) for sign in (-1, 1))
     word = _Cell(np.zeros((rows, 1)), np.zeros((rows, 1), np.int64), np.zeros(rows))
     cells: dict[tuple[int, int, int], _Cell] = {}
     for start, split, end in sorted(combinations(range(length + 1), 3), key=lambda c: c[2] - c[0]):

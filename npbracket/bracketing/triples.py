@@ -18,6 +18,8 @@ from npbracket.space.space import Space
 
 
 class Triples:
+    """The decisions in phrases of one length, a row each, from which feature sets are computed."""
+
     def __init__(
         self,
         space: Space,
@@ -26,7 +28,7 @@ class Triples:
         tags: Sequence[str | None] | None = None,
         sentences: Sequence[str | None] | None = None,
     ) -> None:
-        """The phrases have one length. Rows go phrase by phrase, in the order of `decisions`."""
+        """Lay out the rows phrase by phrase, in the order of `chart.decisions`."""
         self.space, self.composer, self.phrases = space, composer, phrases
         self.sentences = sentences or [None] * len(phrases)
         self.length = len(phrases[0])
@@ -38,13 +40,14 @@ class Triples:
         self.words = self._phrase_words[self.owners[:, None], self.head_positions]
 
     def tensor(self, *columns: np.ndarray) -> Tensor:
-        """Columns, or blocks of them, side by side on the device."""
+        """Put columns, or blocks of them, side by side in one tensor on the space's device."""
         return torch.as_tensor(
             np.column_stack(columns).astype(np.float32), device=self.space.device
         )
 
     @cached_property
     def parts(self) -> tuple[Constituent, ...]:
+        """The vectors and words of the three spans a, b and c."""
         spans, numbers = self._compose_spans()
         places = numbers[self.bounds[:, :-1], self.bounds[:, 1:]] * len(self.phrases)
         places = torch.as_tensor(places + self.owners[:, None], device=self.space.device)
@@ -52,24 +55,25 @@ class Triples:
 
     @cached_property
     def is_adjective(self) -> Tensor:
+        """Whether the head word of each of a, b and c is an adjective."""
         return torch.as_tensor(self.words.is_adjective, device=self.space.device)
 
     @cached_property
     def inner(self) -> tuple[Composed, Composed]:
-        """ab and bc"""
+        """The composed vectors of the two rival pairs, ab and bc."""
         a, b, c = self.parts
         is_adjective = self.is_adjective
         return self.composer(a, b, is_adjective[:, 0]), self.composer(b, c, is_adjective[:, 1])
 
     @cached_property
     def outer(self) -> tuple[Composed, Composed]:
-        """(ab)c and a(bc)"""
+        """The composed vectors of the two rival readings, (ab)c and a(bc)."""
         (a, _, c), (ab, bc) = self.parts, self.inner
         is_adjective = self.is_adjective
         return self.composer(ab, c, is_adjective[:, 1]), self.composer(a, bc, is_adjective[:, 0])
 
     def _compose_spans(self) -> tuple[Constituent, np.ndarray]:
-        """All spans that can be a part, and the number of each by its start and end.
+        """Compose every span that can be a part, and number each by its start and end.
 
         Words are added from the left whatever the span's own bracketing, which keeps the chart
         exact.

@@ -18,9 +18,9 @@ from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.errors import NpbracketError
 from npbracket.limits import MAX_VECTOR_DIMENSIONS
 from npbracket.options import make_settings
+from npbracket.space.packing import PackedVectors, UnpackedOnUse, saved_vectors, vector_arrays
 from npbracket.space.words import WordFinder
 from npbracket.storage.artifacts import (
-    Arrays,
     nest,
     pack_strings,
     read_artifact,
@@ -50,12 +50,12 @@ class Space:
 
     keys: list[str]
     """The name of each row of `vectors`: a term such as `oil-n`, or an imported word."""
-    vectors: Tensor
+    vectors: UnpackedOnUse = UnpackedOnUse()  # noqa: RUF009
     targets: Tensor
     """The rows that the basis was fitted on, among which neighbours are sought."""
     phrases: Tensor
     """The rows of the modifier and the head of each phrase in `phrase_vectors`."""
-    phrase_vectors: Tensor
+    phrase_vectors: UnpackedOnUse = UnpackedOnUse()  # noqa: RUF009
     vocabulary: Vocabulary
     patterns: dict[str, PatternCounts]
     """How often pairs of terms occur side by side, hyphenated and so on, by the pattern's name."""
@@ -66,7 +66,7 @@ class Space:
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave what is derived out of a pickle. It is made again when it is needed."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {name: vars(self)[name] for name in self.__dataclass_fields__}
 
     def __sklearn_clone__(self) -> "Space":
         """Let the clones of an estimator share the space, which never changes."""
@@ -75,12 +75,12 @@ class Space:
     @property
     def dimensions(self) -> int:
         """The length of every vector."""
-        return self.vectors.shape[1]
+        return vars(self)["vectors"].shape[1]
 
     @property
     def device(self) -> torch.device:
         """The device that holds the vectors."""
-        return self.vectors.device
+        return vars(self)["vectors"].device
 
     def vector(self, word: str) -> np.ndarray:
         """Return a word's vector, of unit length. `Cars`, `car` and `car-n` have the same one.
@@ -136,9 +136,12 @@ class Space:
     @cached_property
     def table(self) -> Tensor:
         """The unit vector of every word, and then those of the mean noun and the mean adjective."""
-        words = unit(self.vectors)
-        kinds = torch.stack([~self.is_adjective, self.is_adjective]).to(words)
-        return torch.cat([words, unit(kinds @ words)])
+        table = torch.empty(len(self.keys) + 2, self.dimensions, device=self.device)
+        stored, words = vars(self)["vectors"], table[:-2]
+        words = stored.unpack(words) if isinstance(stored, PackedVectors) else words.copy_(stored)
+        words /= words.norm(dim=1, keepdim=True).clamp_(min=1e-12)
+        table[-2:] = unit(torch.stack([~self.is_adjective, self.is_adjective]).to(words) @ words)
+        return table
 
     @cached_property
     def fingerprint(self) -> str:
@@ -199,8 +202,8 @@ class Space:
             "keys": pack_strings(self.keys),
             "targets": self.targets.cpu().numpy(),
             "phrases": self.phrases.cpu().numpy(),
-            **nest("vectors", _vector_arrays(self.vectors, compact)),
-            **nest("phrase_vectors", _vector_arrays(self.phrase_vectors, compact)),
+            **nest("vectors", vector_arrays(self.vectors, compact)),
+            **nest("phrase_vectors", vector_arrays(self.phrase_vectors, compact)),
             **nest("vocabulary", self.vocabulary.to_arrays()),
         }
         for name, counts in self.patterns.items():
@@ -248,10 +251,10 @@ class Space:
         with read_artifact(folder, _KIND) as (settings, arrays):
             space = cls(
                 unpack_strings(arrays["keys"]),
-                _vectors(unnest("vectors", arrays), device),
+                saved_vectors(unnest("vectors", arrays), device),
                 torch.tensor(arrays["targets"], device=device),
                 torch.tensor(arrays["phrases"], device=device),
-                _vectors(unnest("phrase_vectors", arrays), device),
+                saved_vectors(unnest("phrase_vectors", arrays), device),
                 Vocabulary.from_arrays(unnest("vocabulary", arrays)),
                 {
                     name: PatternCounts.from_arrays(unnest(f"patterns.{name}", arrays))
@@ -276,7 +279,7 @@ def _digest(names: object, arrays: Iterable[np.ndarray]) -> str:
 
 def _check_parts_fit(space: Space) -> None:
     words, phrases, dimensions = len(space.keys), len(space.phrases), space.dimensions
-    shapes = [tuple(part.shape) for part in (space.vectors, space.phrases, space.phrase_vectors)]
+    shapes = [tuple(vars(space)[name].shape) for name in ("vectors", "phrases", "phrase_vectors")]
     if shapes != [(words, dimensions), (phrases, 2), (phrases, dimensions)]:
         raise ValueError(f"{words} keys for vectors, phrases and phrase vectors of {shapes}")
     if not words or not 0 < dimensions <= MAX_VECTOR_DIMENSIONS:
@@ -284,17 +287,3 @@ def _check_parts_fit(space: Space) -> None:
     rows = torch.cat([space.targets, space.phrases.flatten()])
     if not len(space.targets) or rows.min() < 0 or rows.max() >= words:
         raise ValueError("its targets or phrases are not among its words")
-
-
-def _vector_arrays(vectors: Tensor, compact: bool) -> Arrays:
-    if not compact:
-        return {"values": vectors.cpu().numpy()}
-    steps = vectors.abs().amax(1, keepdim=True).clamp(min=1e-30) / 127
-    levels = (vectors / steps).round().to(torch.int8)
-    return {"values": levels.cpu().numpy(), "steps": steps.cpu().numpy()}
-
-
-def _vectors(arrays: Arrays, device: torch.device) -> Tensor:
-    values = arrays["values"]
-    steps = arrays["steps"].reshape(len(values), 1) if "steps" in arrays else np.float32(1)
-    return torch.as_tensor(values.reshape(len(values), values.shape[1]) * steps, device=device)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import torch
 from torch import Tensor
@@ -12,11 +12,13 @@ from torch import Tensor
 from npbracket.bracketing.triples import Triples
 from npbracket.composition.composer import Composer
 from npbracket.composition.minibatch import TrainingSettings
-from npbracket.corpus.corpus import Corpus
 from npbracket.errors import NpbracketError
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.space import Space
 from npbracket.storage.cache import Cache
+
+if TYPE_CHECKING:  # counting needs libraries that are slow to import
+    from npbracket.corpus.corpus import Corpus
 
 
 @dataclass
@@ -49,7 +51,7 @@ class Resources:
     composer: Composer
     cache: Cache
     seed: int = 0
-    corpus: Corpus | None = None
+    corpus: "Corpus | None" = None
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     heads: HeadSettings = field(default_factory=HeadSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)

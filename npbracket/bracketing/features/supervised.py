@@ -15,7 +15,7 @@ from npbracket.bracketing.features.base import FeatureSet, Resources, stack
 from npbracket.bracketing.triples import Triples
 from npbracket.composition.base import Composition, Constituent
 from npbracket.composition.composer import Composer
-from npbracket.corpus.cues import ADJACENT
+from npbracket.corpus.patterns import ADJACENT
 from npbracket.corpus.tagger import ADJECTIVE, NOUN
 from npbracket.progress import progress
 from npbracket.space.space import Space
