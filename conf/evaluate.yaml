@@ -10,8 +10,10 @@ defaults:
   - classifier: svm
   - experiment: null
   - launcher: null
+  - search: null
 
 hydra:
+  output_subdir: .hydra-starting  # the job renames it, unless a finished run is in the way
   job:
     name: evaluate
   # With microseconds, so that jobs started together do not share a folder.

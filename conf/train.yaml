@@ -12,6 +12,7 @@ defaults:
   - launcher: null
   - search: null
 hydra:
+  output_subdir: .hydra-starting  # the job renames it, unless a finished run is in the way
   job:
     name: train
   # With microseconds, so that jobs started together do not share a folder.

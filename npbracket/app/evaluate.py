@@ -12,8 +12,10 @@ def main() -> None:
         launch("evaluate", _run)
 
 
-def _run(settings: Any) -> None:
+def _run(settings: Any) -> float | None:
+    """Run the task, and in a search return its score, which the search maximises."""
     from npbracket.app.launching import run_task
     from npbracket.app.tasks import EVALUATION_TASKS
 
-    run_task(settings, EVALUATION_TASKS)
+    objective = run_task(settings, EVALUATION_TASKS).metrics.get("objective")
+    return objective["value"] if objective else None
