@@ -8,9 +8,8 @@ from itertools import pairwise
 
 SAMPLE_CHARACTERS = 1 << 14
 
-_LETTER_AFTER_STOP = re.compile(r"[.!?][\"'”’)]*\s+[\"'“‘(]*([A-Za-z])")
-_CAPITALISED = re.compile(r"[A-Z][a-z]")
-_ESCAPE = re.compile(r"-[LR][RSC]B-|-[lr][rsc]b-|@[-,.]@|&(?:amp|apos|quot|lt|gt);|<unk>|</s>")
+_LETTER_AFTER_STOP = re.compile(r"[a-z]{4} ?[.!?][\"'”’)]*\s+[\"'“‘(]*([A-Za-z])")
+_ESCAPE = re.compile(r"-[LR][RSC]B-|-[lr][rsc]b-|@[-,.]@|&(?:amp|nbsp|apos|quot|lt|gt);|<unk>|</s>")
 _NARROWEST_WRAP, _WIDEST_WRAP = 30, 200
 _PENN_BRACKETS = dict(zip(b"LRB RRB LSB RSB LCB RCB".split(), b"( ) [ ] { }".split(), strict=True))
 
@@ -31,9 +30,10 @@ PROSE = Style()
 
 
 def looks_lower_cased(sample: str) -> bool:
+    """Return whether most full stops that end no abbreviation are followed by a small letter."""
     letters = _LETTER_AFTER_STOP.findall(sample)
-    has_few_capitals = len(_CAPITALISED.findall(sample)) < len(sample.split()) / 20
-    return has_few_capitals and sum(map(str.islower, letters)) > len(letters) / 2
+    small = sum(map(str.islower, letters))
+    return small > len(letters) / 2 and (small > 1 or sample.islower())
 
 
 def looks_tokenised(sample: str) -> bool:
@@ -47,7 +47,7 @@ def looks_wrapped(sample: str) -> bool:
     joins = [
         (line, following.split()[0]) for line, following in pairwise(lines) if line and following
     ]
-    if len(joins) < 2 or len(_LETTER_AFTER_STOP.findall(sample)) < len(joins) / 10:
+    if len(joins) < 2 or len(_LETTER_AFTER_STOP.findall(sample)) < len(joins) / 20:
         return False
     width = sorted(len(line) for line, _ in joins)[len(joins) * 9 // 10]
     broken = sum(

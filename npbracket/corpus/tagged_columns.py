@@ -1,5 +1,6 @@
 """Recognises files that have a token a line, and finds their columns of forms, lemmas and tags."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from npbracket.errors import NpbracketError
+
+log = logging.getLogger(__name__)
 
 TOKEN_ID = re.compile(r"\d+(?:[-.]\d+)?")
 _COMMON_TAG = re.compile(
@@ -50,7 +53,7 @@ def looks_tagged(first_lines: Iterable[str]) -> bool:
     short = sum(len(row) >= 3 and max(cell.count(" ") for cell in row[:3]) < 2 for row in rows)
     # Columns with another separator must be refused, and not counted as prose.
     loose = [re.split(r"\s+|[,;|]", line.strip(), maxsplit=5) for line in lines]
-    tags = max(_count_tags(loose, column) for column in range(1, 5))
+    tags = max(_count_tags(loose, column) for column in range(5))
     return short > len(rows) / 2 or tags > max(2, len(rows) / 2)
 
 
@@ -60,9 +63,10 @@ def find_columns(path: Path, first_lines: Sequence[str]) -> TaggedColumns:
     names = declared.removeprefix(_COLUMN_NAMES).upper().split()
     if names[:1] == ["ID"] and {"FORM", "LEMMA", "UPOS"} <= {*names}:
         return TaggedColumns(len(names), *map(names.index, ("FORM", "LEMMA", "UPOS")))
-    rows = [split_cells(line.upper()) for line in first_lines if not is_markup(line)]
+    rows = [split_cells(line) for line in first_lines if not is_markup(line)]
     count = Counter(map(len, rows)).most_common(1)[0][0] if rows else 10
-    rows = [row for row in rows if len(row) == count]
+    written = [row for row in rows if len(row) == count]
+    rows = [[cell.upper() for cell in row] for row in written]
     form = int(count > 3 and (not rows or _are_numbers(rows, 0)))
     # ukWaC has form, tag, lemma; PukWaC and CoNLL-U have form, lemma, tag.
     tag = max(form + 2, form + 1, key=lambda column: _count_tags(rows, column))
@@ -75,11 +79,17 @@ def find_columns(path: Path, first_lines: Sequence[str]) -> TaggedColumns:
         )
     lemma = form + 2 if tag == form + 1 else form + 1
     has_lemmas = lemma < count and not _are_numbers(rows, lemma)
+    if has_lemmas and _has_capitals(written, lemma) and not _has_capitals(written, form):
+        log.warning("%s seems to have lemmas before forms. If so, swap those columns.", path)
     return TaggedColumns(count, form, lemma if has_lemmas else None, tag)
 
 
 def _count_tags(rows: Sequence[Sequence[str]], column: int) -> int:
     return sum(bool(_COMMON_TAG.fullmatch(r[column].strip())) for r in rows if column < len(r))
+
+
+def _has_capitals(rows: Sequence[Sequence[str]], column: int) -> bool:
+    return any(row[column].istitle() for row in rows)
 
 
 def _are_numbers(rows: Sequence[Sequence[str]], column: int) -> bool:

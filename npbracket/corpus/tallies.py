@@ -41,7 +41,7 @@ def _add_up_integers(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.n
 
 
 def merge(spills: Sequence[Path], min_count: int, workers: Workers) -> Tally:
-    """Add up the spilled tallies, and return the sorted keys that reach `min_count`, with totals."""
+    """Add up the spilled tallies. Return the sorted keys that reach `min_count`, with totals."""
     range_size = min(workers.table_bytes // _ENTRY_BYTES, _ENTRIES_PER_SPILL * len(spills))
     pivots = _pivots(spills, range_size)
     tasks = [(spills, *ends, min_count) for ends in pairwise([None, *pivots, None])]

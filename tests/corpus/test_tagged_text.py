@@ -146,3 +146,8 @@ def test_columns_without_tabs_are_not_counted_as_prose(open_corpus, text, separa
 def test_undecodable_text_is_reported_with_its_line(open_corpus):
     with pytest.raises(NpbracketError, match="line 9001: this is not UTF-8"):
         _ = open_corpus(b"oil\tNN\toil\n" * 9000 + b"caf\xe9\tNN\tcaf\xe9\n").vocabulary
+
+
+def test_lemmas_before_forms_get_a_warning(open_corpus, caplog):
+    open_corpus("goose\tNNS\tGeese\n")
+    assert "lemmas before forms" in caplog.text
