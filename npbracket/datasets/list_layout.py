@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from npbracket.datasets.columns import Column, Schema, list_columns, plain_name
+from npbracket.datasets.layout import Layout, filled_records, find_header, unknown_columns
 from npbracket.datasets.phrase_table import LABEL, SENTENCE, WORDS
 from npbracket.datasets.phrase_table import PHRASE as LABELLED_PHRASE
 from npbracket.datasets.records import SEPARATORS, Record
-from npbracket.datasets.table import Layout, filled_records, find_header, unknown_columns
 
 log = logging.getLogger(__name__)
 
