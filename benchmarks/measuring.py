@@ -31,6 +31,7 @@ class Cost:
 def measure(
     work: Callable[[], T], device: torch.device = CPU, process_id: int | None = None
 ) -> tuple[Cost, T]:
+    """Run `work`, and return its cost and its result. Memory is sampled ten times a second."""
     root, finished, samples = psutil.Process(process_id), threading.Event(), []
 
     def sample() -> None:
@@ -58,10 +59,12 @@ def measure(
 
 
 def best_of_three(work: Callable[[], T], device: torch.device = CPU) -> tuple[Cost, T]:
+    """Measure `work` three times, and return the fastest run."""
     return min((measure(work, device) for _ in range(3)), key=lambda run: run[0].seconds)
 
 
 def measure_command(arguments: Sequence[str]) -> Cost:
+    """Run a command, and return what it and its child processes cost."""
     with subprocess.Popen(arguments) as process:
         cost, status = measure(process.wait, process_id=process.pid)
     if status:
@@ -70,7 +73,7 @@ def measure_command(arguments: Sequence[str]) -> Cost:
 
 
 def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
-    """So that no stage inherits another's memory or warm caches."""
+    """Call a function in a new process, which inherits no other stage's memory or warm caches."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         return executor.submit(function, *arguments).result()
 

@@ -2,17 +2,14 @@
 
 import os
 
-_SPINS = 1000  # some tens of microseconds, which bridges the gaps between one job's operations
-
 
 def let_idle_threads_sleep() -> None:
     """Stop OpenMP's idle threads from spinning, unless the user has said how they should wait.
 
     Spinning threads take the cores that another job's threads need, and both jobs then run several
-    times slower. OpenMP reads these variables once, when torch is imported.
+    times slower. OpenMP reads the variable once, when torch is imported.
     """
-    if not os.environ.keys() & {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "KMP_BLOCKTIME"}:
-        os.environ.update(OMP_WAIT_POLICY="PASSIVE", GOMP_SPINCOUNT=str(_SPINS))
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def fit_threads_to_job() -> None:

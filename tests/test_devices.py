@@ -108,7 +108,6 @@ def test_idle_threads_sleep_unless_the_user_says_otherwise(monkeypatch, own, pol
     monkeypatch.setattr(os, "environ", dict(own))
     threads.let_idle_threads_sleep()
     assert os.environ["OMP_WAIT_POLICY"] == policy
-    assert ("GOMP_SPINCOUNT" in os.environ) == (not own)
 
 
 def test_a_job_uses_only_the_cores_that_slurm_gave_it(monkeypatch):

@@ -37,7 +37,7 @@ class PatternCounts:
         """Return the first and the second ids of all the pairs."""
         return self.keys >> _ID_BITS, self.keys & (MAX_TERMS - 1)
 
-    def where(self, kept: np.ndarray) -> "PatternCounts":
+    def where(self, kept: np.ndarray | slice) -> "PatternCounts":
         return PatternCounts(self.keys[kept], self.counts[kept])
 
     def to_arrays(self) -> Arrays:
