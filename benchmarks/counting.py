@@ -1,8 +1,14 @@
-"""The cost of going from raw text to co-occurrence counts, with an empty cache."""
+"""Time the way from raw text to co-occurrence counts, with an empty cache, beside scikit-learn.
 
+python -m benchmarks.counting --corpus DIR
+"""
+
+import argparse
+import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import Cost, measure
+from benchmarks import peers
+from benchmarks.measuring import Cost, describe_machine, in_fresh_process, measure
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
@@ -15,7 +21,7 @@ def open_corpus(path: Path, cache: Path, workers: Workers | None = None) -> Corp
 
 
 def measure_counting(path: Path, cache: Path, workers: Workers) -> tuple[Cost, int, int]:
-    """The cost, and the numbers of words and of terms."""
+    """Return the cost of counting a corpus, and its numbers of words and of terms."""
 
     def count() -> Corpus:
         corpus = open_corpus(path, cache, workers)
@@ -24,3 +30,30 @@ def measure_counting(path: Path, cache: Path, workers: Workers) -> tuple[Cost, i
 
     cost, corpus = measure(count)
     return cost, corpus.vocabulary.token_count, len(corpus.vocabulary.terms)
+
+
+def time_peer(corpus: Path) -> Cost:
+    space = SpaceSettings()
+    return measure(lambda: peers.count_cooccurrences(corpus, space.words, space.contexts))[0]
+
+
+def compare_with_peer(corpus: Path, scratch: Path) -> None:
+    cost, words, _ = in_fresh_process(measure_counting, corpus, scratch / "cache", Workers())
+    peer = in_fresh_process(time_peer, corpus)
+    print(f"| {words:,} words to co-occurrence counts | Seconds | Peak MB |\n|---|---:|---:|")
+    print(f"| npbracket | {cost.seconds:.1f} | {cost.megabytes:,.0f} |")
+    print(f"| `CountVectorizer`, XᵀX | {peer.seconds:.1f} | {peer.megabytes:,.0f} |")
+    print(f"\nnpbracket is {peer.seconds / cost.seconds:.1f} times as fast.\n", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--corpus", type=Path, required=True, help="raw text")
+    corpus = parser.parse_args().corpus
+    print(f"{describe_machine()}; {Workers().count} workers\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        compare_with_peer(corpus, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -19,7 +19,7 @@ _MOST_ITERATIONS = 200  # scikit-learn's default
 
 
 def count_cooccurrences(corpus: Path, words: int, contexts: int) -> sparse.spmatrix:
-    """Sentence co-occurrence of the commonest words that are not stop words."""
+    """Count how often the commonest words that are not stop words share a sentence."""
 
     def sentences() -> Iterator[str]:
         for path in list_files(corpus):
@@ -33,14 +33,14 @@ def count_cooccurrences(corpus: Path, words: int, contexts: int) -> sparse.spmat
 
 
 def relative_error(matrix: np.ndarray, weights: np.ndarray, basis: np.ndarray) -> float:
-    """‖X − WH‖ / ‖X‖, a few rows at a time."""
+    """Compute ‖X − WH‖ / ‖X‖, a few rows at a time."""
     parts = [slice(start, start + 500) for start in range(0, len(matrix), 500)]
     missed = sum(float(np.square(matrix[rows] - weights[rows] @ basis).sum()) for rows in parts)
     return (missed / sum(float(np.square(matrix[rows]).sum()) for rows in parts)) ** 0.5
 
 
 def factorise_until(matrix: np.ndarray, rank: int, error: float) -> tuple[float, int, float]:
-    """scikit-learn's default NMF, run until it reaches `error`: its seconds, iterations and error.
+    """Run scikit-learn's NMF until it reaches `error`. Return its seconds, iterations and error.
 
     The clock stops while the error is checked, and the time is interpolated between two checks.
     """

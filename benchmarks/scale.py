@@ -23,7 +23,7 @@ _BLOCK_BYTES = 1 << 24
 
 
 def write_copies(source: Path, outputs: list[Path]) -> None:
-    """Plain text. In all but the first, words seen once in their block take that copy's prefix."""
+    """Write plain copies of a file. After the first, each gives a block's rarest words a prefix."""
     for output in outputs:
         output.parent.mkdir(parents=True, exist_ok=True)
     for block in read_blocks([source], UTF8, _BLOCK_BYTES):

@@ -5,7 +5,6 @@ so memory does not grow with the corpus and nothing is left to merge.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +21,15 @@ from npbracket.storage.writing import atomic_file
 
 INDEX_PARTS = ("contexts", "sentences")
 _LARGEST_TABLE_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh
-_OCCURRENCES_AT_ONCE = 1 << 13  # their contexts then stay in the processor's cache
+_GATHERED_BYTES = 24 << 20
+_CELLS_AT_ONCE = 1 << 19  # contexts and table cells together, which then stay in the cache
+_LEAST_BLOCK_OCCURRENCES = 1 << 18
 
 
 def index_shard(
     shard_path: Path, terms: pa.Array, phrases: np.ndarray, context_count: int, output: Path
 ) -> None:
-    """Save each row's sentences and each sentence's contexts. Rows are `terms`, then `phrases`."""
+    """Spill each row's sentences and each sentence's contexts. Rows are `terms`, then `phrases`."""
     shard = Shard.load(shard_path)
     ids = _places(shard.terms, terms).take(shard.tokens)
     positions = np.flatnonzero(ids >= 0)
@@ -62,59 +63,102 @@ def _places(values: pa.Array | np.ndarray, among: pa.Array) -> np.ndarray:
     return pc.index_in(values, among).fill_null(UNKNOWN).to_numpy()
 
 
-def plan_blocks(frequencies: np.ndarray, context_count: int, table_bytes: int) -> list[range]:
-    """Row ranges that fit in `table_bytes`, with no range holding much of the work."""
-    rows = np.arange(len(frequencies))
-    by_memory = rows // max(1, min(table_bytes, _LARGEST_TABLE_BYTES) // (4 * context_count))
-    by_work = np.cumsum(frequencies) // max(frequencies.sum() // 16, 1 << 20)
-    cuts = np.flatnonzero(np.diff(by_memory) | np.diff(by_work)) + 1
-    return [range(*ends) for ends in pairwise([0, *cuts.tolist(), len(rows)])]
+def plan_blocks(
+    frequencies: np.ndarray, context_count: int, table_bytes: int, worker_count: int = 1
+) -> list[range]:
+    """Cut the rows into blocks that fit in `table_bytes`, and give each worker several."""
+    most_rows = max(1, min(table_bytes, _LARGEST_TABLE_BYTES) // (4 * context_count))
+    most_work = max(frequencies.sum() // max(48, 4 * worker_count), _LEAST_BLOCK_OCCURRENCES)
+    return list(_runs(frequencies, most_work, most_rows))
+
+
+def _runs(sizes: np.ndarray, most_size: int, most_rows: int) -> Iterator[range]:
+    """Yield runs of rows whose sizes add up to `most_size` at most, or else single rows."""
+    before, start = np.append(0, np.cumsum(sizes)), 0
+    while start < len(sizes):
+        fitting = int(np.searchsorted(before, before[start] + most_size, "right")) - 1
+        stop = min(max(fitting, start + 1), start + most_rows)
+        yield range(start, stop)
+        start = stop
 
 
 def count_block(
     indexes: Sequence[Path], rows: range, own_terms: np.ndarray, context_count: int, output: Path
 ) -> None:
-    """Save the counts of `rows`. A row's own tokens (`own_terms`, padded) are not its context."""
+    """Save the counts of `rows`.
+
+    `own_terms` has each row's one or two terms, padded with UNKNOWN. The tokens of an occurrence
+    are not counted as its context.
+    """
     table = np.zeros((len(rows), context_count), np.uint32)
     frequencies = np.zeros(len(rows), np.uint32)
+    gathered: list[pa.Array] = []
+    size = 0
     for index in indexes:
-        frequencies += _add_shard(table, index, rows)
+        contexts, occurrences = _gather_contexts(index, rows)
+        frequencies += occurrences
+        gathered.append(contexts)
+        size += contexts.nbytes
+        if size > _GATHERED_BYTES or index == indexes[-1]:
+            _add_contexts(table, gathered)
+            gathered, size = [], 0
     for terms in own_terms.T:
         counted = np.flatnonzero((terms >= 0) & (terms < context_count))
         table[counted, terms[counted]] -= frequencies[counted]
-    cells = np.flatnonzero(table.ravel() > 0)
-    row_cells = np.arange(len(rows) + 1) * context_count
-    offsets = np.searchsorted(cells, row_cells)
-    columns = cells - np.repeat(row_cells[:-1], np.diff(offsets))
-    arrays = {
-        "counts": table.ravel()[cells],
-        "columns": columns.astype(np.min_scalar_type(context_count)),
-        "offsets": offsets.astype(np.int32),
-    }
     with atomic_file(output) as scratch:
-        scratch.write_bytes(safetensors.save(arrays))
+        scratch.write_bytes(safetensors.save(_sparse_arrays(table)))
 
 
-def _add_shard(table: np.ndarray, index: Path, rows: range) -> np.ndarray:
-    """Add the contexts of each row's sentences to the table. Returns the rows' frequencies."""
+def _gather_contexts(index: Path, rows: range) -> tuple[pa.Array, np.ndarray]:
+    """Return, for each row, the contexts of all its sentences in one shard, and its frequency."""
     by_row = read_spill(index.with_suffix(".sentences"))["sentences"][rows.start : rows.stop]
     by_sentence = read_spill(index.with_suffix(".contexts"))["contexts"]
-    sentences, frequencies = by_row.flatten(), np.diff(by_row.offsets)
-    context_type = np.min_scalar_type(table.shape[1])
-    row_cells = np.repeat(np.arange(len(rows)) * table.shape[1], frequencies)
-    for start in range(0, len(sentences), _OCCURRENCES_AT_ONCE):
-        batch = slice(start, start + _OCCURRENCES_AT_ONCE)
-        met = by_sentence.take(sentences[batch])
-        _, offsets, contexts = met.buffers()
-        starts = np.frombuffer(offsets, np.int32, len(met) + 1)
-        lengths = np.diff(starts) // context_type.itemsize
-        cells = np.repeat(row_cells[batch], lengths)
-        cells += np.frombuffer(contexts, context_type, len(cells))
-        np.add.at(table.ravel(), cells, np.uint32(1))
-    return frequencies.astype(np.uint32)
+    met = by_sentence.take(by_row.flatten())
+    row_starts = by_row.offsets.to_numpy()
+    buffers = [None, pa.py_buffer(_offsets(met)[row_starts - row_starts[0]]), met.buffers()[2]]
+    joined = pa.Array.from_buffers(pa.binary(), len(rows), buffers)
+    return joined, np.diff(row_starts).astype(np.uint32)
+
+
+def _add_contexts(table: np.ndarray, shards: Sequence[pa.Array]) -> None:
+    """Count the contexts gathered from several shards, a few rows of the table at a time."""
+    row_count, context_count = table.shape
+    context_type = np.min_scalar_type(context_count)
+    everything = pa.concat_arrays(shards)
+    places = np.arange(len(everything)).reshape(len(shards), row_count).T
+    sizes = np.diff(_offsets(everything))[places].sum(1) // context_type.itemsize
+    for rows in _runs(sizes + context_count, _CELLS_AT_ONCE, row_count):
+        run = slice(rows.start, rows.stop)
+        starts = np.append(0, sizes[run].cumsum()).astype(np.int32)
+        packed = everything.take(places[run].ravel()).buffers()[2]
+        contexts = np.frombuffer(packed, context_type, starts[-1]).astype(np.int32)
+        # toarray adds up repeated entries, several times as fast as np.add.at.
+        entries = np.ones(len(contexts), np.uint32), contexts, starts
+        table[run] += sparse.csr_array(entries, (len(rows), context_count)).toarray()
+
+
+def _offsets(strings: pa.Array) -> np.ndarray:
+    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1)
+
+
+def _sparse_arrays(table: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the table's rows in compressed sparse form."""
+    row_count, context_count = table.shape
+    cells = np.flatnonzero(table.ravel() > 0)
+    row_cells = np.arange(row_count + 1) * context_count
+    offsets = np.searchsorted(cells, row_cells)
+    column_type = np.min_scalar_type(context_count)
+    columns = cells.astype(column_type)  # this wraps around, and so does the subtraction
+    columns -= np.repeat(row_cells[:-1].astype(column_type), np.diff(offsets))
+    return {
+        "counts": table.ravel().take(cells),
+        "columns": columns,
+        "offsets": offsets.astype(np.int32),
+    }
 
 
 def read_blocks(folder: Path, context_count: int) -> Iterator[sparse.csr_array]:
+    """Yield the blocks that `count_block` saved in a folder, in the order of their rows."""
     for path in sorted(folder.glob("rows-*")):
         arrays = safetensors.load_file(path)
         yield sparse.csr_array(

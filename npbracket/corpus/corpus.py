@@ -76,7 +76,6 @@ class Corpus:
         words = np.stack([np.arange(word_count), np.full(word_count, UNKNOWN)], axis=1)
         own_terms = np.concatenate([words, phrases])
         frequencies = np.append(self.vocabulary.counts[:word_count], frequencies)
-        blocks = cooccurrence.plan_blocks(frequencies, context_count, self.workers.table_bytes)
 
         def build(folder: Path) -> None:
             terms = pa.array(self.vocabulary.terms[:word_count], pa.string())
@@ -86,6 +85,8 @@ class Corpus:
                 for path, _, index in self._unfinished(spills, cooccurrence.INDEX_PARTS)
             ]
             self.workers.map(cooccurrence.index_shard, indexing, "Indexing sentences")
+            sizes = self.workers.table_bytes, self.workers.tasks_at_once
+            blocks = cooccurrence.plan_blocks(frequencies, context_count, *sizes)
             outputs = {folder / f"rows-{b.start:09}-{b.stop:09}": b for b in blocks}
             for planned_otherwise in set(folder.glob("rows-*")) - outputs.keys():
                 planned_otherwise.unlink()

@@ -30,7 +30,7 @@ _TOKEN = rf"""
 _MARKS = [*'(",.;:)', "'s"]
 # Chunks in which `_TOKEN` would only split off `_MARKS`, so none that ends in an abbreviation.
 _PLAIN_CHUNK = (
-    r"""^[("]*(?:[\pL\d]+-)*(?:[\pL\d]+(?:'s)?|(?:[\pL\d]{5,}|[a-z]{3,}|\d+)\.)[,;:)"]*$"""
+    r"""^[("]*(?:[\pL\d]+-)*(?:[\pL\d]+(?:'s|[)"]+\.)?|(?:[\pL\d]{5,}|[a-z]{3,}|\d+)\.)[,;:)"]*$"""
 )
 _CLOSING_MARKS = "\"'”’)]"
 _NO_BREAK_SPACES = ("\u00a0".encode(), "\u202f".encode())
@@ -66,7 +66,7 @@ def encode_block(text: bytes | bytearray, style: Style = PROSE) -> Shard:
     if style.escaped:
         text = unescape(text)
     for space in _NO_BREAK_SPACES:
-        if space in text:
+        if _holds(text, space):
             text = text.replace(space, b" ")
     encoded = _split_chunks(text).dictionary_encode()
     spaced, chunk_ids = encoded.dictionary.cast(pa.string()), encoded.indices.to_numpy()
@@ -90,6 +90,14 @@ def encode_block(text: bytes | bytearray, style: Style = PROSE) -> Shard:
         split_long_sentences(filled_spans(sentence_starts, token_count), token_count),
         filled_spans(starts[line_breaks[last] > 1], token_count),
     )
+
+
+def _holds(text: bytes | bytearray, character: bytes) -> bool:
+    """Return `character in text`, several times as fast where its last byte is rare."""
+    end = text.find(character[-1])
+    while end >= 0 and not text.endswith(character, 0, end + 1):
+        end = text.find(character[-1], end + 1)
+    return end >= 0
 
 
 def _split_chunks(text: bytes | bytearray) -> pa.Array:

@@ -67,7 +67,21 @@ def test_arrays_are_tagged_as_single_words_are(monkeypatch):
     monkeypatch.setattr("npbracket.corpus.tagging._FEW_WORDS", 0)
     endings = ["", "ly", *english.ADJECTIVE_ENDINGS, *english.SINGULAR_ENDINGS]
     endings += [plural for plural, _ in english.PLURAL_ENDINGS]
-    starts = ["", "q", "Zorb", "ZQ", "café", "anti-zorb", "oil-", "19", "o’z", "ß"]
+    starts = [
+        "",
+        "q",
+        "Zorb",
+        "ZQ",
+        "café",
+        "anti-zorb",
+        "oil-",
+        "19",
+        "19-",
+        "-",
+        "3-zorb",
+        "o’z",
+        "ß",
+    ]
     words = [start + ending for start in starts for ending in endings]
     words += ["The", "geese", "Phones", "n't", "U.S.", ",", "1,200", "東京", "\u00ad", "ﬁsh"]
     assert terms_of(pa.array(words)).to_pylist() == [term_of(word) for word in words]
