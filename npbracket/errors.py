@@ -15,7 +15,8 @@ class DamagedError(NpbracketError):
 
 def line_error(path: Path | str, line: int, problem: str) -> NpbracketError:
     """Make an error that names a file and a line. `problem` should end with the remedy."""
-    return NpbracketError(f"{path}, line {line}: {problem}")
+    name = "standard input" if str(path) == "-" else path
+    return NpbracketError(f"{name}, line {line}: {problem}")
 
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
