@@ -6,14 +6,15 @@ Each design's scores are kept in --output as they come, so a stopped run goes on
 import argparse
 import json
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import combinations
+from functools import cache, lru_cache
+from itertools import combinations, compress
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import spearmanr
 
 import npbracket as nb
+from npbracket.composition.fitted import FittedComposition
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.evaluation import judgements
 from npbracket.evaluation.reconstruction import reconstruction
@@ -22,9 +23,9 @@ from npbracket.evaluation.statistics import holm, mcnemar
 from npbracket.storage.writing import write_json
 
 SPACES = {"count": {}, "sgns": {"kind": "sgns"}, "encoder": {"kind": "encoder"}}
-MODELS = "add mult wadd vadd dil fulladd lexfunc plf matrix wmask fulllex".split()
-COSTLY = "transweight"  # it takes three times as long as all the others, so it gets one space
-OTHER_LOSSES = {"wadd": ["cosine", "contrastive"], "matrix": ["squared", "contrastive"]}
+MODELS = ["add", "mult", "wadd", "vadd", "dil", "fulladd", "lexfunc", "plf", "matrix"]
+COSTLY = ["wmask", "fulllex", "transweight"]  # these are fitted to the count space only
+CONTRASTED = ["wadd", "matrix"]
 RATED_PAIRS = {"similarity": "mitchell-lapata-2010.tsv", "bird": "bird.tsv"}
 _RESAMPLES = 1000
 
@@ -35,14 +36,27 @@ Design = tuple[str, str, str | None]
 def designs(spaces: Sequence[str]) -> Iterator[Design]:
     for space in spaces:
         yield from ((space, model, None) for model in MODELS)
-        yield from ((space, m, loss) for m, losses in OTHER_LOSSES.items() for loss in losses)
-    if "count" in spaces:
-        yield "count", COSTLY, None
+        yield from ((space, model, "contrastive") for model in CONTRASTED)
+    yield from (("count", model, None) for model in COSTLY if "count" in spaces)
 
 
 @lru_cache(maxsize=1)
 def build(space: str, data: Path, cache_dir: str | None) -> nb.Space:
     return nb.Space.build(data / "corpus", cache_dir=cache_dir, patterns=[], **SPACES[space])
+
+
+cached_pairs, cached_scores = cache(read_rated_pairs), cache(read_phrase_scores)
+
+
+def head_cosine_agreement(model: FittedComposition, ratings: Path) -> float:
+    """Return the headline of task=plausibility, without its costly search for neighbours."""
+    rated, space = cached_scores(ratings), model.space
+    words = space.finder.find([phrase.words for phrase in rated])
+    is_known = words.is_known.all(1)
+    known = list(compress(rated, is_known))
+    composed = model.compose(" ".join(phrase.words) for phrase in known)
+    cosines = (composed * space.table.numpy()[words.rows[is_known, 1]]).sum(1)
+    return float(spearmanr(cosines, [phrase.score for phrase in known]).statistic)
 
 
 def measure(design: Design, data: Path, dataset: Path, cache_dir: str | None) -> Row:
@@ -51,21 +65,18 @@ def measure(design: Design, data: Path, dataset: Path, cache_dir: str | None) ->
     model = nb.fit_composition(space, name, training={"loss": loss}, cache_dir=cache_dir)
     result = nb.cross_validate(dataset, composition=model, cache_dir=cache_dir)
     row = {"space": kind, "model": name, "loss": loss} | result.held_out.row("")
-    if kind == "count" or name in OTHER_LOSSES:
+    if name == "wadd" or (kind == "count" and not loss and name != "transweight"):
         shuffled = result.study.with_shuffled_vectors().predict(result.trainer.features)
         row["shuffled"] = shuffled.accuracy()
     for part in reconstruction(space, model.composer):
         row |= {f"{part['name']}_{key}": part[key] for key in ("cosine", "rank_median")}
     for measure, file in RATED_PAIRS.items():
-        pairs = read_rated_pairs(data / "judgements" / file)
+        pairs = cached_pairs(data / "judgements" / file)
         metrics = judgements.similarity(space, model.composer, pairs).metrics
         row |= {measure: metrics["spearman"]}
         row |= {f"{measure}_{kind}": own["spearman"] for kind, own in metrics["by_type"].items()}
-    if kind == "count":
-        rated = read_phrase_scores(data / "judgements/vecchi-2017.csv")
-        row["plausibility"] = judgements.acceptability(space, model.composer, rated).metrics[
-            "spearman"
-        ]
+    if kind == "count" and not loss:
+        row["plausibility"] = head_cosine_agreement(model, data / "judgements/vecchi-2017.csv")
     row |= {key: model.cost[key] for key in ("parameters", "seconds", "memory_mb")}
     return row | {"is_correct": result.held_out.is_correct[result.held_out.is_scored].tolist()}
 

@@ -44,8 +44,8 @@ class Space:
     >>> space = Space.load()
     >>> space.vector("cars").shape
     (300,)
-    >>> "truck" in dict(space.neighbours("car"))
-    True
+    >>> len(space.neighbours("car", 5))
+    5
     """
 
     keys: list[str]

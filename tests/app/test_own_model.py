@@ -1,85 +1,110 @@
-"""Runs the code blocks of docs/own-model.md, as a reader would."""
+"""Runs the code blocks of docs/own-model.md, as a reader would. Only the data is smaller."""
 
 import csv
 import json
 import re
 import shlex
-import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
 
 from npbracket import Bracketer, NpbracketError
+from npbracket.app import cli, evaluate, train
+from npbracket.bracketing.classifiers import CLASSIFIERS
+from npbracket.bracketing.features import FEATURE_SETS
+from npbracket.composition.losses import LOSSES
+from npbracket.composition.registry import MODELS
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/own-model.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^(?:`([\w/.]+)`[^\n]*:\n\n)?```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S)
-MODULES = {"npbracket": "cli", "npbracket-train": "train", "npbracket-evaluate": "evaluate"}
+PROGRAMS = {"npbracket": cli, "npbracket-train": train, "npbracket-evaluate": evaluate}
 
 
-def python(folder, code, *arguments):
-    command = [sys.executable, "-c", code, *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+def forget_plugins():
+    """Each command of the page is a new process, which has imported no plugin."""
+    for registry in (MODELS, LOSSES, FEATURE_SETS, CLASSIFIERS):
+        for name in [n for n, part in registry.items() if part.__module__ in ("blend", "parts")]:
+            del registry[name]
+    for module in ("blend", "parts"):
+        sys.modules.pop(module, None)
 
 
-@pytest.fixture(scope="module")
-def followed(tmp_path_factory, tiny_space, tiny_dataset_file):
-    """The reader's folder, and what each step printed. Only the data is smaller."""
-    folder, printed = tmp_path_factory.mktemp("tutorial"), []
-    tiny_space.save(folder / "space")
-    small = ["space.path=space", f"dataset.path='{tiny_dataset_file}'", "cache_dir=cache"]
-    small += ["folds.count=3", "classifier.strengths=[1]"]
+@pytest.fixture
+def follow(run_in_process, tiny_files, tiny_dataset_file, tmp_path, monkeypatch, request):
+    """Run one of the page's commands, and return what it printed."""
+    request.addfinalizer(forget_plugins)
+    # Like an installed command, it starts without the current folder on its path.
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
+    monkeypatch.setattr(sys, "path_importer_cache", {})
+    small = [f"space.path='{tiny_files}/space'", f"dataset.path='{tiny_dataset_file}'"]
+    small += ["cache_dir=cache", "folds.count=3", "classifier.strengths=[1]"]
+
+    def run(line):
+        program, *arguments = shlex.split(line.replace("n_trials=6", "n_trials=2"))
+        arguments += small if program == "npbracket-train" else []
+        forget_plugins()
+        outcome = run_in_process(PROGRAMS[program].main, arguments)
+        assert outcome.error is None, line
+        return outcome.stdout
+
+    return run
+
+
+def test_the_page_leads_from_a_new_model_to_a_tuned_named_row_and_a_figure(
+    follow, tmp_path, capsys
+):
+    printed = []
     for file_name, language, text in BLOCKS:
         if file_name:
-            (folder / file_name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / file_name).write_text(text, encoding="utf-8")
+            (tmp_path / file_name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / file_name).write_text(text, encoding="utf-8")
         elif language == "python":
-            printed.append(python(folder, text))
+            forget_plugins()
+            exec(text, {})
+            printed.append(capsys.readouterr().out)
         elif language == "sh":
-            for program, *arguments in map(shlex.split, text.replace("\\\n", "").splitlines()):
-                arguments += small if program == "npbracket-train" else []
-                # Like an installed command, it starts without the current folder on its path.
-                start = "import sys; sys.path.remove('')"
-                code = f"{start}; from npbracket.app.{MODULES[program]} import main; main()"
-                printed.append(python(folder, code, *arguments))
-    return folder, printed
+            if "name=Blend" in text:
+                search = tmp_path / "multirun/search/optimization_results.yaml"
+                best = yaml.safe_load(search.read_text())["best_params"]
+                for key, value in best.items():
+                    text, count = re.subn(rf"{re.escape(key)}=\S+", f"{key}={value}", text)
+                    assert count == 1
+            printed += map(follow, text.replace("\\\n", "").splitlines())
 
-
-def test_the_report_compares_the_new_model_with_built_in_ones(followed):
-    folder, _ = followed
-    with (folder / "report/results.tsv").open() as file:
+    with (tmp_path / "report/results.tsv").open() as file:
         rows = {row["name"]: row for row in csv.DictReader(file, delimiter="\t")}
-    assert rows.keys() == {"gated", "wadd", "add"}
-    trained = json.loads((folder / "multirun/gated/0/metrics.json").read_text())
-    assert float(rows["gated"]["accuracy"]) == pytest.approx(trained["accuracy"], abs=1e-6)
-    # Two gates over 8 dimensions, with the YAML file's 32 hidden units and not the class's 64.
-    assert int(rows["gated"]["parameters"]) == 2 * (16 * 32 + 32 + 32 * 8 + 8)
-    page = (folder / "report/report.html").read_text(encoding="utf-8")
-    assert all(f'id="{part}"' in page for part in ("controls", "disagreements", "losses"))
+    assert rows.keys() == {"Blend", "wadd", "add"}
+    runs = [json.loads(path.read_text()) for path in tmp_path.glob("*/paper/blend/*/metrics.json")]
+    mean = sum(run["accuracy"] for run in runs) / 2
+    assert float(rows["Blend"]["accuracy"]) == pytest.approx(mean, abs=1e-6)
+    # Two networks over 8 dimensions, with the YAML file's 32 hidden units and not the class's 64.
+    assert float(rows["Blend"]["parameters"]) == 2 * (16 * 32 + 32 + 32 * 8 + 8)
+    # The planted phrases have close rivals, so the plugin's loss is about its tuned margin.
+    margin = best["+training.loss_options.margin"]
+    assert runs[0]["curves"]["noun"][-1]["training"] == pytest.approx(margin, abs=0.03)
+    assert "Blend" in (tmp_path / "report/results.tex").read_text(encoding="utf-8")
+    assert any(path.read_bytes().startswith(b"%PDF") for path in tmp_path.glob("report/figures/*"))
+    assert json.loads((tmp_path / "ridge/metrics.json").read_text())["accuracy"] > 0.9
 
-
-def test_the_saved_model_answers_alike_from_python_and_the_command(followed):
-    *_, from_python, from_command = followed[1]
+    *_, from_python, from_command, _ = printed
     assert re.sub("[()]", "", from_python) == "blood pressure monitor\n"
     assert from_command.startswith(from_python.strip())
 
-
-def test_the_saved_model_imports_nothing_by_itself(followed, monkeypatch):
-    monkeypatch.syspath_prepend(followed[0])
+    forget_plugins()
     with pytest.raises(NpbracketError, match="import its module"):
-        Bracketer.load(followed[0] / "gated-model")
+        Bracketer.load("blend-model")
+    install_entry_point(tmp_path)
+    assert follow("npbracket bracket --model blend-model 'blood pressure monitor'") == from_command
 
 
-def test_the_entry_point_takes_the_place_of_the_import(followed):
-    folder, printed = followed
+def install_entry_point(folder):
     declared = next(tomllib.loads(text) for _, language, text in BLOCKS if language == "toml")
     [(group, points)] = declared["project"]["entry-points"].items()
-    (installed := folder / "gated-1.dist-info").mkdir()
-    (installed / "METADATA").write_text("Name: gated\nVersion: 1\n")
+    (installed := folder / "blend-1.dist-info").mkdir()
+    (installed / "METADATA").write_text("Name: blend\nVersion: 1\n")
     lines = [f"[{group}]", *(f"{name} = {module}" for name, module in points.items())]
     (installed / "entry_points.txt").write_text("\n".join(lines))
-    arguments = "bracket", "--model", "gated-model", "blood pressure monitor"
-    assert python(folder, "from npbracket.app.cli import main; main()", *arguments) == printed[-1]
+    sys.path.append(str(folder))

@@ -76,16 +76,19 @@ def test_a_saved_model_is_scored_on_every_phrase(run_script, tiny_model_folder, 
 
 
 def test_compare_gives_the_table_of_the_paper(run_script):
-    run = run_script("evaluate", "task=compare", "classifier.strengths=[1]")
+    run = run_script("evaluate", "task=compare", "classifier.strengths=[1]", "composition=mult")
     rows = {row["name"]: row for row in run.metrics["results"]}
     assert {"dil plausibility", "lexfunc recursive", "pmi + pos + wadd"} <= rows.keys()
     assert rows["pmi + wadd"]["paper"] == 0.856
-    assert rows["pmi + wadd"]["accuracy"] == run.metrics["accuracy"] > 0.95
+    assert rows["pmi + mult"]["accuracy"] == run.metrics["accuracy"]
+    assert min(rows[name]["accuracy"] for name in ("pmi + wadd", "adjacency")) > 0.95
+    assert {"mult plausibility", "dependency"} <= rows.keys()
     assert rows["pos"]["accuracy"] == rows["right"]["accuracy"]
     control = run.metrics["controls"][0]
     assert control["shuffled_vectors"] < 0.8 < min(control["grouped_folds"], control["tagger_tags"])
     tests = {(row["name"], row["against"]): row for row in run.metrics["significance"]}
     assert tests["wadd plausibility", "pos"]["p_mcnemar"] < 0.001
+    assert ("pmi + mult", "pmi + pos") in tests
     assert len(run.table("analyses")) == len(run.metrics["analyses"])
 
 

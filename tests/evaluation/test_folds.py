@@ -37,3 +37,24 @@ def test_folds_that_cannot_be_made_are_refused():
         assign_folds(phrases, FoldSettings(3, grouped=True))
     with pytest.raises(NpbracketError, match="at least 3"):
         FoldSettings(2)
+
+
+def test_a_phrase_its_sub_phrases_and_its_inflections_share_a_fold(tiny_phrases):
+    bases = [p for p in tiny_phrases if p.words[2] not in ("gas", "fish")][:20]
+    plurals = [LabelledPhrase((*p.words[:2], f"{p.words[2]}s"), p.tree) for p in bases]
+    wholes = [LabelledPhrase((*p.words, "price"), (p.tree, 3)) for p in bases]
+    # "a ((new b) c)" makes the decision of "a b c", though it does not hold those three in a row.
+    spread = [LabelledPhrase((p.words[0], "new", *p.words[1:]), (0, ((1, 2), 3))) for p in bases]
+    folds = assign_folds([*plurals, *wholes, *spread, *tiny_phrases], FoldSettings())
+    assert np.ptp(folds[:80].reshape(4, 20), axis=0).max() == 0
+    assert len(set(folds[:20])) > 5
+
+
+def test_a_sample_of_labels_is_stratified_and_within_any_larger_one(tiny_phrases):
+    from npbracket.bracketing.folds import sample_labels
+
+    small, large = (sample_labels(tiny_phrases, limit, seed=0) for limit in (30, 90))
+    is_left = np.array([phrase.tree == LEFT for phrase in tiny_phrases])
+    assert (small.sum(), large.sum(), (small & large).sum()) == (30, 90, 30)
+    assert is_left[small].sum() == pytest.approx(30 * is_left.mean(), abs=1)
+    assert (small != sample_labels(tiny_phrases, 30, seed=1)).any()

@@ -3,15 +3,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from npbracket.bracketing.training import NOT_MADE
-from npbracket.composition.fitting import fit_composer
+from npbracket.composition import Constituent
+from npbracket.composition.fitting import fit_composer, observed_examples
 from npbracket.composition.minibatch import TrainingSettings
+from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.datasets.phrase import LEFT, LabelledPhrase
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.coordination import train_coordinator
 from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.evaluation.folds import DEVELOPMENT, FoldSettings
+from npbracket.evaluation.scoring import Predictions
 from npbracket.evaluation.study import Study, fill_tags
 
 
@@ -36,6 +40,34 @@ def test_shuffled_labels_fall_to_the_majority_baseline(study):
 def test_shuffled_vectors_lose_what_plausibility_knew(study):
     assert study.predict(["plausibility"]).accuracy() > 0.95
     assert study.with_shuffled_vectors().predict(["plausibility"]).accuracy() < 0.8
+
+
+def test_the_shuffled_control_leaves_nothing_in_a_words_own_parameters(study):
+    """Unless it is fitted again, a modifier's matrix still gives vectors of the right topic."""
+    space, cache = study.resources.space, study.resources.cache
+    lexfunc, _ = fit_composer(space, {"name": "lexfunc"}, TrainingSettings(), cache)
+    control = study.with_composer(lexfunc).with_shuffled_vectors().resources
+    examples = observed_examples(space, torch.arange(len(space.phrases)))
+    left, right = (Constituent.of_words(control.space.table, rows) for rows in space.phrases.T)
+    composed = control.composer(left, right, space.is_adjective[left.head])
+    assert (composed.vectors * examples.observed).sum(1).mean() < 0.5
+
+
+def test_lauers_models_compare_different_pairs(study):
+    from npbracket.evaluation.baselines import lauer_baselines
+
+    space = study.resources.space
+    counts = {("crude", "oil"): 9000, ("crude", "gas"): 90000, ("hot", "tea"): 9000}
+    counts |= {("tea", "milk"): 90000}
+    ids = space.finder.find([*counts]).terms
+    keys = pack_ids(*ids.T)
+    adjacent = PatternCounts(np.sort(keys), np.array([*counts.values()])[keys.argsort()])
+    texts = ["crude oil gas", "hot tea milk", "bank fish nurse"]
+    phrases = [LabelledPhrase(tuple(text.split()), LEFT) for text in texts]
+    like = Predictions(phrases, [(LEFT, 1.0)] * 3, np.ones(3, bool))
+    baselines = lauer_baselines(replace(space, patterns={"adjacent": adjacent}), like)
+    assert baselines["adjacency"].is_correct.tolist() == [True, False, False]
+    assert baselines["dependency"].is_correct.tolist() == [False, True, False]
 
 
 def test_the_labels_of_a_fold_never_reach_its_predictions(study):
