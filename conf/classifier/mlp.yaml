@@ -1,5 +1,5 @@
 name: mlp
-strengths: [0.1, 0.3, 1]  # weight decay; the development fold picks one
+strengths: [0.1, 0.3, 1]  # weight decay; held-out labels pick one
 hidden: 128
 dropout: 0.2
 epochs: 20

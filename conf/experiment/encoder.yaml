@@ -1,5 +1,5 @@
 # @package _global_
-# The strong model joined with frozen pretrained encoders. Needs npbracket[encoder].
+# The strong model joined with frozen pretrained encoders. Needs pip install '.[encoder]'.
 features: [association, cues, shape, vectors, supervised, encoder]
 encoder:
   models:
