@@ -116,7 +116,7 @@ def make_study(trainer: Trainer, phrases: Phrases) -> Study:
     folds, is_labelled = assign_folds(phrases, trainer.folds), trainer.labelled(phrases)
     sizes = is_labelled.sum() - np.bincount(folds, is_labelled).astype(int)
     log.info(
-        "Cross-validating on %d phrases. Each of the %d folds' models learns from %d to %d.",
-        *(len(phrases), len(sizes), sizes.min(), sizes.max()),
+        "Cross-validating on %d phrases. Each of the %d folds' models learns from %s.",
+        *(len(phrases), len(sizes), " to ".join(map(str, sorted({sizes.min(), sizes.max()})))),
     )
     return Study(phrases, trainer.resources, trainer.classifier, trainer.folds, is_labelled)

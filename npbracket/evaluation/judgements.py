@@ -1,5 +1,6 @@
 """Agreement with people's ratings of similarity and plausibility."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,9 @@ from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import spearman
 from npbracket.space.space import Space
 
+log = logging.getLogger(__name__)
+
+_FEW_ITEMS = 10
 _NOUN_PHRASE_GROUPS = ("AN", "NN")
 _VERB_OBJECT = "VO"
 
@@ -71,6 +75,8 @@ def acceptability(space: Space, composer: Composer, phrases: Sequence[JudgedPhra
 
 
 def _row(name: str, predicted: np.ndarray, judged: np.ndarray, is_known: np.ndarray) -> Row:
+    if (count := int(is_known.sum())) < _FEW_ITEMS:
+        log.warning("The correlation for %s says little: the known items number %d.", name, count)
     return {
         "name": name,
         "spearman": spearman(predicted[is_known], judged[is_known]),

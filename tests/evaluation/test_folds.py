@@ -45,9 +45,9 @@ def test_a_phrase_its_sub_phrases_and_its_inflections_share_a_fold(tiny_phrases)
     wholes = [LabelledPhrase((*p.words, "price"), (p.tree, 3)) for p in bases]
     # "a ((new b) c)" makes the decision of "a b c", though it does not hold those three in a row.
     spread = [LabelledPhrase((p.words[0], "new", *p.words[1:]), (0, ((1, 2), 3))) for p in bases]
-    folds = assign_folds([*plurals, *wholes, *spread, *tiny_phrases], FoldSettings())
+    folds = assign_folds([*plurals, *wholes, *spread, *bases], FoldSettings(3))
     assert np.ptp(folds[:80].reshape(4, 20), axis=0).max() == 0
-    assert len(set(folds[:20])) > 5
+    assert len(set(folds[:20])) == 3
 
 
 def test_a_sample_of_labels_is_stratified_and_within_any_larger_one(tiny_phrases):
