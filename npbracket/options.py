@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from types import UnionType
 from typing import Any, TypeVar, get_args
 
+import numpy as np
+
 from npbracket.errors import NpbracketError, check_choice
 
 Settings = TypeVar("Settings")
@@ -46,14 +48,17 @@ def make_settings(
     return owner(**(given or {}))
 
 
-def make_spec(kind: str, given: str | Mapping[str, Any]) -> dict[str, Any]:
+def make_spec(kind: str, given: str | Mapping[str, Any], /, **more: Any) -> dict[str, Any]:
     """Return a part's `name` and options as a dictionary, given that or the name alone."""
     spec = {"name": given} if isinstance(given, str) else given
     if not isinstance(spec, Mapping) or "name" not in spec:
         raise NpbracketError(
             f"{kind} cannot be {given!r}. Give a name, or a dictionary of a name and options."
         )
-    return dict(spec)
+    # A grid made with NumPy gives its own scalars, which JSON cannot hold.
+    return {
+        key: v.item() if isinstance(v, np.generic) else v for key, v in {**spec, **more}.items()
+    }
 
 
 def _is_one_of(value: Any, kinds: tuple[type, ...]) -> bool:

@@ -18,7 +18,7 @@ _NEIGHBOURS_SHOWN = 5
 
 @dataclass(frozen=True)
 class Evidence:
-    """On one composed phrase. Only a pair of words has a count and a PMI."""
+    """The measures and neighbours of one composed phrase. Only a pair has a count and a PMI."""
 
     phrase: str
     measures: dict[str, float]
@@ -27,7 +27,7 @@ class Evidence:
 
 @torch.no_grad()
 def explain(space: Space, composer: Composer, words: Sequence[str]) -> dict[str, list[Evidence]]:
-    """For `left` and `right`: the inner pair, then the whole phrase."""
+    """Return, for `left` and for `right`, the evidence on the inner pair and on the whole."""
     triples, counts = Triples(space, composer, [words]), associations_of(space)
     own_rows = triples.words.rows[0].tolist()
 

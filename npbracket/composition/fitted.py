@@ -110,7 +110,7 @@ def composition_spec(
     if isinstance(model, type):
         raise NpbracketError(f"Give an instance, as in {model.__name__}(space.dimensions).")
     if not isinstance(model, Composition):
-        return make_spec("composition", model) | dict(options)
+        return make_spec("composition", model, **options)
     if options:
         raise NpbracketError(f"Give {', '.join(options)} to {type(model).__name__} itself.")
     return model

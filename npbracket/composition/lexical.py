@@ -15,7 +15,7 @@ from npbracket.tensors import chunks
 
 
 class ModifierMatrices(nn.Module):
-    """A_u = Σ cᵢvᵢᵀ over the heads vᵢ that u was seen with.
+    """Holds each modifier u's matrix as A_u = Σ cᵢvᵢᵀ over the heads vᵢ that u was seen with.
 
     Ridge regression always has this dual form, which stores one vector cᵢ for each phrase where
     the matrices themselves would take gigabytes. Slot 0 and member 0 stand for nothing.
@@ -23,7 +23,7 @@ class ModifierMatrices(nn.Module):
 
     slots: Tensor
     members: Tensor
-    """(slots, most phrases): each modifier's phrases."""
+    """Each modifier's phrases, in a row for each slot that is padded with zeros."""
     member_heads: Tensor
     heads: Tensor
 

@@ -14,7 +14,7 @@ def _dot(first: Tensor, second: Tensor) -> Tensor:
 
 
 def _two_weights(examples: Examples, over: tuple[int, ...]) -> Tensor:
-    """(..., 2): least-squares weights of u and v, pooled `over` the given axes."""
+    """Return the least-squares weights of u and v in the last axis, pooled `over` other axes."""
     u, v, p = examples.left.vectors, examples.right.vectors, examples.observed
     uu, uv, vv, up, vp = (
         (first * second).sum(over).double()
@@ -127,7 +127,10 @@ class FullAdd(Composition):
 def ridge_regression(
     inputs: Tensor, outputs: Tensor, ridge: float | None, is_centred: bool = False
 ) -> Tensor:
-    """One eigendecomposition gives the fit, and its error, for every strength on the grid."""
+    """Return the ridge weights, at the given strength or the one that cross-validates best.
+
+    One eigendecomposition gives the fit, and its error, for every strength on the grid.
+    """
     spectrum, axes = torch.linalg.eigh((inputs.T @ inputs).double())
     spectrum, rotated = spectrum.clamp(min=0), axes.T @ (inputs.T @ outputs).double()
     grid = _RIDGE_GRID.to(spectrum) if ridge is None else spectrum.new_full((1,), max(ridge, 1e-9))

@@ -9,7 +9,10 @@ import torch
 
 
 class PeakMemory:
-    """On CUDA, the allocator's peak. On a CPU, resident memory sampled fifty times a second."""
+    """A context manager whose `megabytes` are the most that its block added to the memory in use.
+
+    On CUDA it asks the allocator. On a CPU it samples resident memory fifty times a second.
+    """
 
     def __init__(self, device: torch.device) -> None:
         self._device, self._is_cuda = device, device.type == "cuda"

@@ -32,7 +32,7 @@ class Matrix(Composition):
 
 
 class WordParameters(nn.Module):
-    """A tensor for each word with enough examples, and zeros for every other word."""
+    """Holds a tensor for each word with enough examples, and zeros for every other word."""
 
     slots: Tensor
 
@@ -52,7 +52,7 @@ class WordParameters(nn.Module):
 
 
 class _LexicalisedMatrix(Matrix):
-    """A phrase uses the parameters of its head word."""
+    """A matrix model in which words have parameters too. A phrase uses those of its head."""
 
     def __init__(self, shape: tuple[int, ...], activation: str, min_phrases: int) -> None:
         super().__init__(shape[-1], activation)
