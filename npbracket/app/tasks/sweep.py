@@ -65,6 +65,7 @@ def find_runs(root: Path) -> list[Run]:
             "multirun/DATE/TIME."
         )
     keys = dict.fromkeys(key for launch in launches + missing for key in launch.overrides)
+    keys.pop("plugins", None)  # importing a model changes no run that does not use it
     if not _experiments_differ(launches, keys):
         keys.pop("experiment", None)
 

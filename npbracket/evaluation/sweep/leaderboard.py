@@ -46,7 +46,7 @@ class Contender:
     """A setting that is unset has the empty string."""
     attempts: Sequence[Run]
     implied: Sequence[str] = ()
-    """The settings that its label stands for, which its name therefore leaves out."""
+    """The settings that its name leaves out, such as those that its label stands for."""
 
     @property
     def telling_settings(self) -> dict[str, str]:
@@ -214,10 +214,11 @@ class Leaderboard:
         return " ".join(f"{k}={v}" for k, v in run.settings.items() if k not in self.fixed)
 
     def _implied_by(self, run: Run) -> list[str]:
-        if not (label := run.value_of(LABEL)):
-            return []
+        """List the settings that do not tell a run from the others with its label, or with none."""
+        label = run.value_of(LABEL)
         namesakes = [other for other in self.runs if other.value_of(LABEL) == label]
-        return [key for key in self.varied if key != LABEL and not _differ(namesakes, key)]
+        kept = (LABEL,) if label else _NAMED_BY_VALUE  # a lone row is "wadd", and not "default"
+        return [key for key in self.varied if key not in kept and not _differ(namesakes, key)]
 
 
 def _differ(runs: Sequence[Run], setting: str) -> bool:

@@ -49,7 +49,7 @@ class Run:
     def value_of(self, setting: str) -> str:
         """Give the value of a setting, or the empty string if it is unset."""
         value = self.settings.get(setting, "")
-        return "" if value.lower() == "null" else value
+        return "" if value.lower() in ("null", "[]") else value
 
     @property
     def seeds(self) -> str:

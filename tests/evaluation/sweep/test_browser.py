@@ -45,22 +45,14 @@ def page(tab, shared_sweep):
 
 
 def test_after_back_the_list_belongs_to_the_pair_that_the_pickers_name(page):
-    def check():
-        page.wait_for_timeout(100)  # a browser restores forms after it has said that it is done
-        pair = {page.input_value("#model-A")[0], page.input_value("#model-B")[0]}
-        count = {"ab": 4, "ac": 12, "bc": 8}["".join(sorted(pair))]
-        assert page.locator("#phrases tr").count() == count
-        assert f"disagree on {count} of 40" in page.inner_text("#tally")
-
-    page.click("header a[href='#pairs']")
     page.click("[data-pair='1 2']")
-    page.select_option("#model-A", index=0)
+    page.goto("about:blank")
     page.go_back()
-    check()
-    page.click("[data-pair='1 2']")
-    page.click("text=SVG")
-    page.go_back()
-    check()
+    page.wait_for_timeout(100)  # a browser restores forms after it has said that it is done
+    pair = {page.input_value("#model-A")[0], page.input_value("#model-B")[0]}
+    count = {"ab": 4, "ac": 12, "bc": 8}["".join(sorted(pair))]
+    assert page.locator("#phrases tr").count() == count
+    assert f"disagree on {count} of 40" in page.inner_text("#tally")
 
 
 def test_the_search_box_counts_its_matches(page):

@@ -138,10 +138,10 @@ def test_text_stays_text_and_the_page_stands_alone(sweep):
 
 
 def test_a_label_stands_for_its_settings_and_unset_values_stay_out_of_names(sweep):
-    sweep.train("gated", [], given={"name": "mine", "ridge": "1", "limit": "null"})
-    sweep.train("gated", [0], given={"name": "mine", "ridge": "2", "limit": "null"})
-    sweep.train("wadd", [0, 1], given={"name": "null", "limit": "null"})
-    sweep.train("wadd", [0, 1, 2], given={"limit": "50"})
+    sweep.train("gated", [], given={"name": "mine", "ridge": "1", "epochs": "5", "limit": "null"})
+    sweep.train("gated", [0], given={"name": "mine", "ridge": "2", "epochs": "5", "limit": "null"})
+    sweep.train("wadd", [0, 1], given={"name": "null", "epochs": "30", "limit": "null"})
+    sweep.train("wadd", [0, 1, 2], given={"epochs": "30", "limit": "50"})
     sweep.report()
     names = ["mine, ridge=1", "mine, ridge=2", "wadd", "wadd, limit=50"]
     assert [row["name"] for row in sweep.table("results")] == names
