@@ -34,7 +34,7 @@ class Agreement(TypedDict, total=False):
     """The rank correlation between a model's scores and people's ratings."""
 
     spearman: float | None
-    """Over the items that the model covers."""
+    """This is over the items that the model covers. With `by_type`, it is the types' mean."""
     coverage: float
     items: int
     spearman_with_unknown: float | None

@@ -65,7 +65,8 @@ def find_runs(root: Path) -> list[Run]:
             "multirun/DATE/TIME."
         )
     keys = dict.fromkeys(key for launch in launches + missing for key in launch.overrides)
-    keys.pop("plugins", None)  # importing a model changes no run that does not use it
+    if not _plugins_compete(launches, keys):
+        keys.pop("plugins", None)
     if not _experiments_differ(launches, keys):
         keys.pop("experiment", None)
 
@@ -84,6 +85,14 @@ def find_runs(root: Path) -> list[Run]:
         for launch in launches
     ]
     return runs + [Run(*identify(launch), UNFINISHED, "It never started.") for launch in missing]
+
+
+def _plugins_compete(launches: list[_Launch], keys: Iterable[str]) -> bool:
+    """Tell whether only their plugins set some runs apart, as with two versions of one model."""
+    shown = [key for key in keys if key != "plugins" and not is_seed(key)]
+    configs = [launch.config for launch in launches if launch.config.get("plugins", "[]") != "[]"]
+    kinds = {(config["plugins"], *map(config.get, shown)) for config in configs}
+    return len({kind[1:] for kind in kinds}) < len(kinds)
 
 
 def _experiments_differ(launches: list[_Launch], keys: Iterable[str]) -> bool:

@@ -203,7 +203,7 @@ def measures_of(runs: Sequence[Run]) -> list[Measure]:
     every = [run.metrics for run in runs]
     own_types = _names(map(_types, every))
     rated_types = _names(_types(metrics.get("similarity", {})) for metrics in every)
-    # Pooling the types rewards a model for scoring one type higher throughout, so it is not shown.
+    # Beside the types, one figure for all adds nothing. In older runs it is pooled, and misleads.
     pooled = [_SIMILARITY] * bool(rated_types) + [_SPEARMAN] * (len(own_types) > 1)
     candidates = [
         *controls_of(runs).values(),

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from npbracket import NpbracketError
 from npbracket.app.tasks.sweep import find_runs
@@ -90,6 +91,17 @@ def test_a_preset_makes_a_row_only_if_it_changes_a_setting(tmp_path, preset, run
     launch(tmp_path, "seed=1 hydra.run.dir=runs/second")
     rows = Leaderboard(find_runs(tmp_path / "runs")).contenders
     assert [len(row.runs) for row in rows] == runs_by_row
+
+
+@pytest.mark.parametrize(("rate", "name"), [(1, "plugins=[first]"), (2, "rate=1")])
+def test_plugins_name_a_row_only_if_nothing_else_does(root, rate, name):
+    for plugin, own_rate in [("first", 1), ("second", rate)]:
+        records = shutil.copytree(root / "single", root / "both" / plugin) / ".hydra"
+        (records / "config.yaml").write_text(f"plugins: [{plugin}]\nrate: {own_rate}")
+        hydra = yaml.safe_load((records / "hydra.yaml").read_text())
+        hydra["hydra"]["overrides"]["task"] = [f"plugins=[{plugin}]", f"rate={own_rate}"]
+        (records / "hydra.yaml").write_text(yaml.safe_dump(hydra))
+    assert Leaderboard(find_runs(root / "both")).contenders[0].name == name
 
 
 def test_damaged_settings_lose_no_run(root, caplog):
