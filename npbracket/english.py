@@ -40,3 +40,15 @@ HEAD_CUES = {
     "be": "is are was were be been",
     "preposition": "of in on for with at by from about into",
 }
+
+# Noun phrases in running text. A saved recursive model depends on its coordinators.
+COORDINATORS = {"and", "or", "nor", "and/or", "&", "but"}
+PREDETERMINERS = {"all", "both", "such", "half"}
+NUMERALS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+NUMERALS |= {"eleven", "twelve", "twenty", "dozen", "hundred", "thousand", "million", "billion"}
+DEGREE_WORDS = {"very", "too", "most", "more", "less", "least", "much"}
+RARER_PREPOSITIONS = {"between", "into", "over", "under", "through", "during", "against", "among"}
+RARER_PREPOSITIONS |= {"within", "without", "across", "after", "before", "around", "per", "as"}
+CLAUSE_WORDS = {"is", "are", "was", "were", "be", "has", "have", "had", "will", "would", "can"}
+CLAUSE_WORDS |= {"could", "may", "should", "which", "who", "that"}
+NAMES_LIKE_FUNCTION_WORDS = ("US", "IT", "May", "Will")

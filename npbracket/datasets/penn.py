@@ -33,8 +33,13 @@ class Node(NamedTuple):
         return [node for node in self.walk() if node.word]
 
     @property
+    def spelling(self) -> str:
+        """A leaf's word as it stood in the text, so "(" for -LRB-."""
+        return _ESCAPES.get(self.word, self.word)
+
+    @property
     def text(self) -> str:
-        return " ".join(_ESCAPES.get(leaf.word, leaf.word) for leaf in self.leaves())
+        return " ".join(leaf.spelling for leaf in self.leaves())
 
 
 def is_penn(source: Source) -> bool:

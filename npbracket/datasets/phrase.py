@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from npbracket.english import CONJUNCTIONS as CONJUNCTIONS
+from npbracket.english import DETERMINERS as DETERMINERS
+
 Tree: TypeAlias = "int | tuple[Tree, ...]"
 """A word's position, or a constituent. Only coordination has more than two children."""
 
 LEFT: Tree = ((0, 1), 2)
 RIGHT: Tree = (0, (1, 2))
 BRACKETING_NAMES: dict[Tree, str] = {LEFT: "left", RIGHT: "right"}
-DETERMINERS = {"a", "an", "the", "this", "that", "these", "those", "each", "every", "some", "any"}
-DETERMINERS |= {"my", "your", "his", "her", "its", "our", "their", "no", "another"}
-CONJUNCTIONS = ("and", "or")
 
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
 _OUTER_MARKS = " '\"“”‘’«»,;:!?…•"
@@ -22,6 +22,8 @@ _BULLET = re.compile(r"^ ?[-–—*] ")
 
 @dataclass(frozen=True)
 class LabelledPhrase:
+    """A phrase with its whole gold tree."""
+
     words: tuple[str, ...]
     tree: Tree
     tags: str | None = None
@@ -34,7 +36,7 @@ class LabelledPhrase:
 
 
 def without_outer_marks(text: str) -> str:
-    """A bullet, quotes and closing punctuation go, in any order, but "U.S." stays whole."""
+    """Strip a bullet, quotes and closing punctuation, in any order, but keep "U.S." whole."""
     text = _BULLET.sub("", _SPACES.sub(" ", text)).lstrip(_OUTER_MARKS)
     bare = text.rstrip(f"{_OUTER_MARKS}.")
     is_abbreviated = "." in bare.rpartition(" ")[2] and text.startswith(".", len(bare))
@@ -42,7 +44,7 @@ def without_outer_marks(text: str) -> str:
 
 
 def show_tree(tree: Tree, words: Sequence[str]) -> str:
-    """`((live fish) transporter)`"""
+    """Write a tree with its words, as in `((live fish) transporter)`."""
     if isinstance(tree, int):
         return words[tree]
     return f"({' '.join(show_tree(child, words) for child in tree)})"
@@ -57,7 +59,12 @@ def last_word(tree: Tree) -> int:
 
 
 def spans(tree: Tree) -> set[tuple[int, int]]:
-    """(start, end) of each constituent of several words, the whole included; end is exclusive."""
+    """Return the start and exclusive end of each constituent of several words, the whole too."""
     if isinstance(tree, int):
         return set()
     return {(first_word(tree), last_word(tree) + 1)}.union(*map(spans, tree))
+
+
+def shifted(tree: Tree, by: int) -> Tree:
+    """Return the tree with every word's position moved on."""
+    return tree + by if isinstance(tree, int) else tuple(shifted(child, by) for child in tree)

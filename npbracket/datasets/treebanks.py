@@ -21,7 +21,7 @@ _TAGS = {
     **dict.fromkeys(["CCONJ", "CC"], "C"),
 }
 _WORD = re.compile(r"(?=..)[a-zß-öø-ÿ]+(-[a-zß-öø-ÿ]+)*")
-_INNER_BRACKETS = {"NML", "JJP"}
+INNER_BRACKETS = {"NML", "JJP"}
 _TOO_MANY_TO_BE_CHANCE = 50
 
 
@@ -57,20 +57,20 @@ class TreebankCollector:
             return
         is_flat, count = True, 0
         for tree in read_trees(source):
-            is_flat = is_flat and not any(node.label in _INNER_BRACKETS for node in tree.walk())
+            is_flat = is_flat and not any(node.label in INNER_BRACKETS for node in tree.walk())
             phrases = list(self._from_penn(tree))
             self._record(phrases, tree)
             count += len(phrases)
         # A short file of a good treebank may happen to need no inner bracket.
         if is_flat and count >= _TOO_MANY_TO_BE_CHANCE:
-            raise _flat_error(source.path)
+            raise flat_error(source.path)
         if source.lines:
             self._is_flat[source.path] = is_flat
 
     def phrases(self) -> list[LabelledPhrase]:
         """Each phrase that is always bracketed the same way, with its first sentence."""
         if self._is_flat and all(self._is_flat.values()):
-            raise _flat_error(next(iter(self._is_flat)))
+            raise flat_error(next(iter(self._is_flat)))
         agreed = [
             replace(_best_tagged(readings), sentence=self._sentences[words])
             for words, readings in self._readings.items()
@@ -92,7 +92,8 @@ def _best_tagged(readings: Counter[LabelledPhrase]) -> LabelledPhrase:
     return max(readings, key=lambda p: ((p.tags or "")[1:].count("N"), readings[p]))
 
 
-def _flat_error(path: Path) -> NpbracketError:
+def flat_error(path: Path) -> NpbracketError:
+    """Return the error for Penn trees that have no brackets inside their noun phrases."""
     return NpbracketError(
         f"{path} has flat noun phrases: no tree holds an NML or JJP node. The original Penn "
         "Treebank does not bracket inside noun phrases, so nearly all would read as "
