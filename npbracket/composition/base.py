@@ -64,6 +64,8 @@ class Composition(nn.Module):
     """The learning rate of minibatch training, unless another is chosen."""
     one_for_both_types: ClassVar[bool] = False
     """Whether adjective-noun and noun-noun phrases share parameters."""
+    learns_end_to_end: ClassVar[bool] = True
+    """Whether it can serve a recursive model, whose vectors change as it learns."""
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()

@@ -97,6 +97,7 @@ class ModifierMatrices(nn.Module):
 
 class _MatrixPerModifier(Composition):
     learning_rate = 0.001
+    learns_end_to_end = False  # the matrices are sums over the observed heads' vectors
 
     def __init__(
         self, dimensions: int, ridge: float = 0.3, bias: bool = False, min_phrases: int = 3

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from npbracket.composition.base import Composition, Constituent, Examples, number_frequent_words
-from npbracket.composition.registry import register
+from npbracket.composition.registry import MODELS, register
 from npbracket.errors import check_choice
 
 _ACTIVATIONS = {"identity": nn.Identity, "relu": nn.ReLU, "tanh": nn.Tanh}
@@ -127,3 +127,24 @@ class TransWeight(Composition):
     def forward(self, left: Constituent, right: Constituent) -> Tensor:
         # The layers are initialised for values near one, and a unit vector's are far smaller.
         return self.layers(torch.cat([left.vectors, right.vectors], 1) * self.dimensions**0.5 / 4)
+
+
+@MODELS.register_yielding("gated")
+class Gated(Composition):
+    """p = LayerNorm(σ(g) ⊙ u + σ(k) ⊙ v + tanh(n)), with g, k and n linear in [u; v].
+
+    The gates choose what the phrase keeps of each part, and n adds what neither part has.
+    """
+
+    loss = "cosine"
+    learning_rate = 0.002
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__(dimensions)
+        self.gates = nn.Linear(2 * dimensions, 3 * dimensions)
+        self.norm = nn.LayerNorm(dimensions)
+
+    def forward(self, left: Constituent, right: Constituent) -> Tensor:
+        parts = torch.cat([left.vectors, right.vectors], 1) * self.dimensions**0.5
+        (u, v), (g, k, n) = parts.chunk(2, 1), self.gates(parts).chunk(3, 1)
+        return self.norm(n.tanh().addcmul(g.sigmoid(), u).addcmul(k.sigmoid(), v))
