@@ -9,6 +9,7 @@ from npbracket.threads import let_idle_threads_sleep
 if TYPE_CHECKING:
     from npbracket.bracketing.bracketer import Bracketer, Bracketing
     from npbracket.bracketing.estimators import BracketingClassifier, PhraseFeatures
+    from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
     from npbracket.composition.fitted import fit_composition
     from npbracket.datasets.labelled import read_phrases
     from npbracket.evaluation.experiment import cross_validate
@@ -20,6 +21,7 @@ __all__ = [
     "BracketingClassifier",
     "NpbracketError",
     "PhraseFeatures",
+    "RecursiveBracketer",
     "Space",
     "cross_validate",
     "fit_composition",
@@ -34,6 +36,7 @@ _LAZY = {
     "Bracketing": "bracketing.bracketer",
     "BracketingClassifier": "bracketing.estimators",
     "PhraseFeatures": "bracketing.estimators",
+    "RecursiveBracketer": "bracketing.recursive.bracketer",
     "Space": "space.space",
     "cross_validate": "evaluation.experiment",
     "fit_composition": "composition.fitted",

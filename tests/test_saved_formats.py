@@ -41,3 +41,12 @@ def test_a_saved_head_finder_gives_the_same_scores(version):
     folder, expected = version
     scores = HeadFinder.load(folder / "heads").score_pairs(["the", "oil"], ["oil", "of"])
     assert scores.tolist() == pytest.approx(expected["heads"], abs=1e-4)
+
+
+@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
+def test_a_saved_recursive_model_gives_the_same_answers(number):
+    folder = SAVED / str(number)
+    expected = json.loads((folder / "answers.json").read_text(encoding="utf-8"))["recursive-model"]
+    answers = Bracketer.load(folder / "recursive-model").bracket(expected)
+    found = {a.phrase: [a.tree, pytest.approx(a.probability, abs=1e-4), [*a.arcs]] for a in answers}
+    assert found == expected

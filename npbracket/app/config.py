@@ -7,6 +7,7 @@ from hydra.core.config_store import ConfigStore
 
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.folds import FoldSettings
+from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
@@ -32,6 +33,8 @@ class DatasetSettings:
     encoding: str = UTF8
     tags: str = "dataset"
     """`dataset` uses the file's tags where it has them; `tagger` goes by the words alone."""
+    phrases: str = "plain"
+    """`plain` reads runs of nouns and adjectives; `all` reads noun phrases of every kind."""
     min_words: int = 3
     max_words: int = MAX_PHRASE_WORDS
     limit: int | None = None
@@ -48,6 +51,7 @@ class DatasetSettings:
         if self.path == [] or isinstance(self.path, dict):
             raise NpbracketError("dataset.path takes a file, a folder, or a list such as [a,b].")
         check_choice("dataset.tags", self.tags, ("dataset", "tagger"))
+        check_choice("dataset.phrases", self.phrases, ("plain", "all"))
 
 
 @dataclass
@@ -134,6 +138,9 @@ class TrainConfig(Config):
     judgements: JudgementSettings = field(default_factory=JudgementSettings)
     coordination: str | None = None
     """A treebank from which the model also learns the scope of coordination."""
+    recursive: RecursiveSettings = field(default_factory=RecursiveSettings)
+    init: str | None = None
+    """`bundled` or a recursive model's folder, to fine-tune instead of starting afresh."""
     objective: str = OBJECTIVES[0]
     """The score on development data by which a search compares its trials."""
 
@@ -152,3 +159,5 @@ class EvaluateConfig(Config):
 
 ConfigStore.instance().store("train_schema", TrainConfig)
 ConfigStore.instance().store("evaluate_schema", EvaluateConfig)
+# This has no file in conf/, which would hide a gated.yaml in a user's own --config-dir.
+ConfigStore.instance().store("gated", {"name": "gated"}, group="composition")

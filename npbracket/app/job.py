@@ -13,6 +13,7 @@ from npbracket.app.config import Config, TrainConfig
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.coordination import COORDINATED
 from npbracket.bracketing.features import expand_names, patterns_needed
+from npbracket.bracketing.recursive.inputs import CUES
 from npbracket.bracketing.trainer import Trainer, usable_phrases
 from npbracket.bracketing.training import check_counted
 from npbracket.composition.composer import Composer
@@ -22,6 +23,8 @@ from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.downloads import download
 from npbracket.datasets.labelled import read_phrases
 from npbracket.datasets.phrase import LabelledPhrase
+from npbracket.datasets.running_text.phrase import WrittenPhrase
+from npbracket.datasets.running_text.reading import read_sources_of_phrases
 from npbracket.errors import NpbracketError
 from npbracket.space.building import SpaceSettings, build_space, load_space
 from npbracket.space.exchange import import_vectors
@@ -30,6 +33,8 @@ from npbracket.storage.cache import Cache
 from npbracket.storage.reading import list_files
 
 log = logging.getLogger(__name__)
+
+_TASKS_WITH_STARTER_PHRASES = ("bracketing", "compare", "recursive", "recursive_encoder")
 
 C = TypeVar("C", bound=Config)
 
@@ -133,7 +138,7 @@ class Job(Generic[C]):
             return [existing(path) for path in dataset.paths]
         if dataset.download:
             return [download(dataset.download, self.cache.root)]
-        if self.config.task.name not in ("bracketing", "compare"):
+        if self.config.task.name not in _TASKS_WITH_STARTER_PHRASES:
             raise NpbracketError(f"task={self.config.task.name} needs a file. Set dataset.path.")
         log.info("Using the starter phrases, which are model-labelled.")
         return [assets.STARTER_PHRASES]
@@ -154,10 +159,25 @@ class Job(Generic[C]):
         most = max_words or dataset.max_words
         return usable_phrases(found, dataset.min_words, most, keep_tags=dataset.tags == "dataset")
 
+    def written_phrases(self) -> list[list[WrittenPhrase]]:
+        """Return the phrases of each path as they were written, of the lengths asked for."""
+        dataset = self.config.dataset
+        labels = self.dataset_paths if dataset.phrases == "all" else self.phrases()
+        sources = read_sources_of_phrases(labels, dataset.encoding, dataset.columns)
+        lengths = range(dataset.min_words, dataset.max_words + 1)
+        if not any(kept := [[p for p in own if len(p.words) in lengths] for own in sources]):
+            raise NpbracketError(
+                f"The dataset has no phrase of {dataset.min_words} to {dataset.max_words} words. "
+                "Check dataset.min_words and dataset.max_words."
+            )
+        return kept
+
     @property
     def patterns(self) -> set[str]:
         """The corpus patterns that the run needs counts of, beside adjacency."""
         of_coordination = [COORDINATED] if self._coordination_treebank else []
+        if self.config.dataset.phrases == "all" or self.config.task.name.startswith("recursive"):
+            return {*CUES}
         return {*patterns_needed(self.config.features), *self.extra_patterns, *of_coordination}
 
     @property

@@ -1,8 +1,7 @@
 """`nlp.add_pipe("npbracket")`: trees on noun chunks, and on request corrected arcs in them."""
 
-import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -12,13 +11,28 @@ from spacy.util import minibatch
 
 # spaCy imports this module for every pipeline, so the models are imported only when used.
 import npbracket
-from npbracket.app.spacy_words import Word, correct_arcs, split_at_possessives
-from npbracket.datasets.phrase import Tree, show_tree, spans
+from npbracket.app.spacy_arcs import correct_arcs
+from npbracket.app.spacy_reading import Reading
+from npbracket.app.spacy_words import split_at_possessives, widened, words_of
 from npbracket.errors import NpbracketError
 
-_EXTENSIONS = ("np_tree", "np_probability", "np_bracketing", "np_spans", "np_unknown", "np_problem")
-for _name in _EXTENSIONS:
+# Spans are stored as characters from the chunk's start, which neither merging tokens nor joining
+# documents changes. Plain numbers also let a Doc be saved, or sent between processes.
+_OFFSETS = "np_offsets"
+_STORED = ("np_tree", "np_probability", "np_bracketing", "np_head", "np_unknown", "np_problem")
+_EXTENSIONS = (*_STORED, "np_spans")
+
+
+def _token_spans(chunk: Span) -> list[tuple[int, int]] | None:
+    if (offsets := chunk._.get(_OFFSETS)) is None:
+        return None
+    found = (chunk.doc.char_span(chunk.start_char + a, chunk.start_char + b) for a, b in offsets)
+    return [(span.start, span.end) for span in found if span is not None and len(span) > 1]
+
+
+for _name in (*_STORED, _OFFSETS):
     Span.set_extension(_name, default=None, force=True)
+Span.set_extension("np_spans", getter=_token_spans, force=True)
 
 
 @Language.factory(
@@ -35,12 +49,15 @@ def create_component(
     min_probability: float,
     correct_arcs: bool,
 ) -> "ChunkBracketer":
+    """Make the component. docs/spacy.md explains its settings."""
     if not 0 <= min_probability <= 1:
         raise NpbracketError(f"min_probability cannot be {min_probability}. Give 0 to 1.")
     return ChunkBracketer(model, device, min_probability, correct_arcs)
 
 
 class ChunkBracketer:
+    """Gives each noun chunk of a parsed document its tree, in the `np_` extensions."""
+
     def __init__(
         self, model: str | None, device: str, min_probability: float, corrects_arcs: bool
     ) -> None:
@@ -49,7 +66,7 @@ class ChunkBracketer:
 
     @cached_property
     def bracketer(self) -> "npbracket.Bracketer":
-        """Loaded on first use: a saved pipeline has its own copy, and `model` may be gone."""
+        """The model. It is loaded on first use, as a saved pipeline brings its own copy."""
         return npbracket.Bracketer.load(self._model, self._device)
 
     def __call__(self, doc: Doc) -> Doc:
@@ -77,53 +94,54 @@ class ChunkBracketer:
                 "Noun chunks need a dependency parse. Add npbracket after the parser of a "
                 "pipeline such as en_core_web_sm."
             )
-        chunks = [(chunk, split_at_possessives(chunk)) for doc in docs for chunk in doc.noun_chunks]
+        readings = [reading for doc in docs for reading in self._readings(doc)]
         questions = [
-            (" ".join(word.bare_text for word in words), chunk.sent.text)
-            for chunk, parts in chunks
-            for words in parts
-            if len(words) > 1
+            (" ".join(word.for_model(self._reads_all) for word in part), reading.phrase.sent.text)
+            for reading in readings
+            for part in reading.parts
+            if len(part) > 1
         ]
         texts, sentences = [text for text, _ in questions], [sentence for _, sentence in questions]
         answers = iter(self.bracketer.bracket(texts, sentences))
-        lone_word = npbracket.Bracketing("", probability=1.0, words=[""], structure=0)
-        for chunk, parts in chunks:
-            self._record(chunk, parts, [next(answers) if p[1:] else lone_word for p in parts])
+        lone_word = npbracket.Bracketing("", probability=1.0, words=[""], structure=0, arcs=(-1,))
+        for reading in readings:
+            reading.answers = [next(answers) if part[1:] else lone_word for part in reading.parts]
+        # A wider reading comes after its chunk's own, and takes its place if it is to be believed.
+        chosen = {
+            (id(reading.chunk.doc), reading.chunk.start): reading
+            for reading in readings
+            if reading.phrase == reading.chunk or reading.overrules(self._min_probability)
+        }
+        for reading in chosen.values():
+            self._record(reading)
 
-    def _record(
-        self, chunk: Span, parts: list[list[Word]], answers: "list[npbracket.Bracketing]"
-    ) -> None:
-        for name in _EXTENSIONS:  # a Doc may come through twice
-            chunk._.set(name, None)
-        problems = [answer.problem for answer in answers if answer.problem]
-        if problems or not parts:
-            chunk._.np_problem = problems[0] if problems else "empty: there are no words"
-            return
-        chunk._.np_unknown = [word for answer in answers for word in answer.unknown]
-        chunk._.np_probability = math.prod(answer.probability or 0 for answer in answers)
-        if chunk._.np_probability < self._min_probability:
-            chunk._.np_problem = f"unsure: the probability is below {self._min_probability}"
-            return
+    @property
+    def _reads_all(self) -> bool:
+        """Whether the model reads possessives and coordination of any length."""
+        return isinstance(self.bracketer, npbracket.RecursiveBracketer)
 
-        words: list[Word] = []
-        trees = []
-        for part, answer in zip(parts, answers, strict=True):
-            assert answer.structure is not None
-            determiners = range(len(words), len(words) + len(part) - len(answer.words))
-            tree = _shifted(answer.structure, determiners.stop)
-            trees.append(reduce(lambda inner, word: (word, inner), reversed(determiners), tree))
-            words += part
-            if self._corrects_arcs:
-                correct_arcs(chunk, part[len(determiners) :], answer.structure)
-        whole = reduce(lambda possessor, possessed: (possessor, possessed), trees)
-        chunk._.np_tree = show_tree(whole, [word.text for word in words])
-        chunk._.np_bracketing = answers[-1].bracketing
-        # Positions rather than Spans, so that a Doc can still be saved or sent between processes.
-        chunk._.np_spans = [
-            (words[start].tokens[0].i, words[end - 1].tokens[-1].i + 1)
-            for start, end in sorted(spans(whole))
-        ]
+    def _readings(self, doc: Doc) -> Iterator[Reading]:
+        chunks = list(doc.noun_chunks)
+        starts_by_end = {chunk.end: chunk.start for chunk in chunks}
+        for chunk in chunks:
+            words = words_of(chunk)
+            if self._reads_all and words:
+                yield Reading(chunk, chunk, [words])
+                if wider := widened(chunk, starts_by_end):
+                    yield Reading(chunk, wider, [words_of(wider)])
+            else:
+                yield Reading(chunk, chunk, split_at_possessives(words))
 
-
-def _shifted(tree: Tree, offset: int) -> Tree:
-    return tree + offset if isinstance(tree, int) else tuple(_shifted(t, offset) for t in tree)
+    def _record(self, reading: Reading) -> None:
+        values = reading.values(self._min_probability)
+        # Once arcs are corrected, the wider phrase is itself a chunk.
+        for span in (reading.chunk, reading.phrase):
+            for name in (*_STORED, _OFFSETS):  # a Doc may come through twice
+                span._.set(name, values.get(name))
+            if "np_tree" in values:
+                span._.set(_OFFSETS, reading.offsets(span.start_char))
+        if self._corrects_arcs and "np_tree" in values:
+            for part, answer in zip(reading.parts, reading.answers, strict=True):
+                assert answer.structure is not None
+                arcs = answer.arcs if self._reads_all else None
+                correct_arcs(reading.phrase, part[-len(answer.words) :], answer.structure, arcs)

@@ -16,7 +16,14 @@ from npbracket.tracking import tensorboard
 log = logging.getLogger(__name__)
 
 _READ_BY_ALL = ("task", "name", "device", "seed", "cache_dir", "plugins", "workers", "tensorboard")
-_NAME_A_RESULT = ("model", "composition", "vectors", "dataset.limit", "training.limit")
+_NAME_A_RESULT: tuple[str, ...] = (
+    "model",
+    "composition",
+    "vectors",
+    "dataset.limit",
+    "training.limit",
+)
+_NAME_A_RESULT += ("init", "dataset.phrases")
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,11 @@ class Task:
             if "model" in refused:
                 raise NpbracketError(
                     f"{task} trains its own models, and scores no saved one. Leave out model."
+                )
+            if {"init", "dataset.phrases"} & {*refused}:
+                raise NpbracketError(
+                    f"{task} does not use {', '.join(refused)}. Leave it out, or train with "
+                    "experiment=recursive, which learns from phrases of every kind."
                 )
             raise NpbracketError(
                 f"{task} does not use {', '.join(refused)} here, so its result would say nothing "

@@ -5,4 +5,6 @@ from pathlib import Path
 LEXICON = Path(__file__).with_name("lexicon.tsv.xz")
 MODEL = Path(__file__).with_name("model")
 SPACE = MODEL / "space"
+RECIPE = Path(__file__).with_name("bundle.yaml")
+EXAMPLES = Path(__file__).with_name("examples.txt")
 STARTER_PHRASES = Path(__file__).with_name("starter.tsv")

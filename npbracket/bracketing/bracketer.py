@@ -1,6 +1,5 @@
 """The model that brackets phrases."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,7 @@ import torch
 
 from npbracket import assets
 from npbracket.bracketing import chart, coordination
+from npbracket.bracketing.answer import Bracketing, head_final_arcs
 from npbracket.bracketing.classifiers import Classifier, make_classifier
 from npbracket.bracketing.features import FEATURE_SETS, expand_names
 from npbracket.bracketing.features.base import FeatureSet
@@ -18,7 +18,8 @@ from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.tokens import PhraseTokens, is_conjunction, read_tokens, spelling_scores
 from npbracket.bracketing.training import by_length
 from npbracket.bracketing.triples import Triples
-from npbracket.composition.composer import Composer, check_declared_size, check_saveable
+from npbracket.composition.composer import Composer, check_declared_size, check_saveable, renamed
+from npbracket.composition.registry import MODELS
 from npbracket.datasets.phrase import BRACKETING_NAMES, LabelledPhrase, Tree, show_tree
 from npbracket.errors import NpbracketError
 from npbracket.limits import MAX_ALTERNATIVES
@@ -38,52 +39,6 @@ Ranked = list[tuple[Tree, float]]
 _KIND = "model"
 _DECISIONS_AT_ONCE = 2048
 _CANDIDATES_AT_ONCE = 1 << 18
-
-
-@dataclass(frozen=True, slots=True)
-class Bracketing:
-    """The answer for one phrase. Without a `tree`, `problem` says why."""
-
-    phrase: str
-    """The phrase as it was given. It is empty for a missing value, such as None or NaN."""
-    tree: str | None = None
-    """The likeliest tree, as in `((live fish) transporter)`."""
-    probability: float | None = None
-    """The probability of that tree, among all the trees of the phrase."""
-    unknown: list[str] = field(default_factory=list)
-    """The words that the space has no vector for."""
-    bracketing: str | None = None
-    """This is `left` or `right` if there are three words after any determiners."""
-    problem: str | None = None
-    """Why the phrase has no tree."""
-    alternatives: list[tuple[str, float]] = field(default_factory=list)
-    """The next best trees, with their probabilities."""
-    words: list[str] = field(default_factory=list)
-    """The phrase's words, without the determiners that stand outside `structure`."""
-    structure: "Tree | None" = None
-    """The tree as nested tuples of positions in `words`."""
-
-    def whole_structure(self) -> "Tree | None":
-        """Return the tree as nested tuples of positions among all the words, determiners too."""
-        if self.tree is None or self.structure is None:
-            return None
-        # The determiners open the tree, as in "(a ((5 million) ".
-        opening = self.tree[: self.tree.rindex(show_tree(self.structure, self.words))]
-        groups: list[list[Tree]] = [[]]
-        position = 0
-        for token in re.findall(r"[()]|[^\s()]+", opening):
-            if token == "(":
-                groups.append([])
-            elif token == ")":
-                closed = tuple(groups.pop())
-                groups[-1].append(closed)
-            else:
-                groups[-1].append(position)
-                position += 1
-        whole = _shifted(self.structure, position)
-        for determiners in reversed(groups[1:]):
-            whole = (*determiners, whole)
-        return whole
 
 
 @dataclass(frozen=True, repr=False)
@@ -236,7 +191,7 @@ class Bracketer:
         """Write the composer, features and classifier into `folder`. The caller saves the space."""
         check_saveable(self.composer)
         settings = {
-            "composition": self.composer.spec,
+            "composition": renamed(self.composer.spec, MODELS.lasting_name),
             "features": list(self.features),
             "classifier": self.classifier.spec,
             "coordinator": self.coordinator and self.coordinator.spec,
@@ -255,28 +210,39 @@ class Bracketer:
         folder = Path(path).expanduser() if path else assets.MODEL
         with read_artifact(folder, _KIND) as (settings, arrays):
             space = Space.load(folder / "space", device)
+            renamed(settings["composition"], MODELS.check_saved)
             check_declared_size(
                 settings["composition"], space.dimensions, unnest("composer", arrays)
             )
-            modules: dict[str, Any] = {
-                "composer": Composer(settings["composition"], space.dimensions)
-            }
-            for name in ("classifier", "coordinator"):
-                if settings[name]:
-                    modules[name] = make_classifier(settings[name])
-            for name, module in modules.items():
-                restore_module(module.to(space.device), unnest(name, arrays))
-                module.eval().requires_grad_(False)
-            features = {name: FEATURE_SETS[name]() for name in expand_names(settings["features"])}
-            for name, feature_set in features.items():
-                feature_set.read(folder / name, space)
-            learnt = LearntPhrases.from_arrays(unnest("learnt", arrays))
-            bracketer = cls(space, features=features, learnt=learnt, **modules)
+            kind: type[Bracketer] = Bracketer
+            if "network" in settings:
+                from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
+
+                kind = RecursiveBracketer
+            bracketer = kind.read(folder, settings, arrays, space)
             # Parts that do not fit together show here.
             trials = bracketer.bracket(["green tea cup", "green tea and milk"])
             if not np.isfinite([trial.probability or 0 for trial in trials]).all():
                 raise ValueError("its weights are not finite")
             return bracketer
+
+    @classmethod
+    def read(
+        cls, folder: Path, settings: dict[str, Any], arrays: Arrays, space: Space
+    ) -> "Bracketer":
+        """Make the model from what `write` saved. `load` calls this."""
+        modules: dict[str, Any] = {"composer": Composer(settings["composition"], space.dimensions)}
+        for name in ("classifier", "coordinator"):
+            if settings[name]:
+                modules[name] = make_classifier(settings[name])
+        for name, module in modules.items():
+            restore_module(module.to(space.device), unnest(name, arrays))
+            module.eval().requires_grad_(False)
+        features = {name: FEATURE_SETS[name]() for name in expand_names(settings["features"])}
+        for name, feature_set in features.items():
+            feature_set.read(folder / name, space)
+        learnt = LearntPhrases.from_arrays(unnest("learnt", arrays))
+        return cls(space, features=features, learnt=learnt, **modules)
 
 
 def read_request(
@@ -301,10 +267,6 @@ def _strings(values: Iterable[object] | None) -> list[str | None]:
     return [str(item) if isinstance(item, str) else None for item in items]
 
 
-def _shifted(tree: Tree, by: int) -> Tree:
-    return tree + by if isinstance(tree, int) else tuple(_shifted(child, by) for child in tree)
-
-
 def _answer(text: str, phrase: PhraseTokens, ranked: Ranked, unknown: list[str]) -> Bracketing:
     if not ranked:
         problem = "unsupported: coordination. Train the model with coordination=TREEBANK"
@@ -316,7 +278,9 @@ def _answer(text: str, phrase: PhraseTokens, ranked: Ranked, unknown: list[str])
 
     (best, probability), *others = ranked
     alternatives = [(show(tree), chance) for tree, chance in others]
-    side = BRACKETING_NAMES.get(best)
+    side, arcs = BRACKETING_NAMES.get(best), head_final_arcs(best)
     return Bracketing(
-        text, show(best), probability, unknown, side, None, alternatives, phrase.words, best
+        *(text, show(best), probability, unknown, side, None, alternatives, phrase.words, best),
+        head=phrase.words[arcs.index(-1)],
+        arcs=arcs,
     )

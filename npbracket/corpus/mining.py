@@ -1,62 +1,119 @@
-"""Three-word noun phrases from a corpus, and its counts as they would be without them.
+"""Noun phrases of every kind from a corpus, found by patterns over classes of words.
 
-A mined phrase is in the corpus, so both of its bigrams have been seen, as a user's may not have.
-A model that learns from such phrases must be shown counts that leave their sentences out.
+The patterns make mistakes. That does little harm, as a teacher will label whatever they find.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from npbracket import english
 from npbracket.corpus.corpus import Corpus
-from npbracket.corpus.cues import ARTICLES, FINDERS, PREPOSITIONS, Text
-from npbracket.corpus.patterns import PatternCounts, pack_ids
+from npbracket.corpus.cues import SpacedTokens
+from npbracket.corpus.leaving_out import Place
+from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NOUN, tag_of
+from npbracket.limits import MAX_PHRASE_WORDS
 from npbracket.progress import progress
 
-Place = tuple[int, int]  # a shard's number, and a sentence's in it
+# Each token is a letter: n, j, r (noun, adjective, adverb), C (capitalised), # (number), s ('s),
+# d (determiner), p (preposition), & (conjunction), v (clause word), x (other word), or its mark.
+_MODIFIER = r"(?:[nC]s|j,(?=j)|\$#|#%|[njC#r])"
+_RUN = rf"{_MODIFIER}*(?:C#|[nC])"
+_SHAPES = {
+    "run": _RUN,
+    "coordination": rf"{_MODIFIER}+(?:(?:,{_MODIFIER}+){{1,2}},?)?&{_RUN}",
+    "aside": rf"{_RUN}\([Cn]+\)(?:{_RUN})?",
+    "preposition": rf"{_RUN}(?:pd?{_RUN}(?:&{_RUN})?){{1,2}}",
+}
+_PATTERNS = {
+    shape: re.compile(rf"(?<=[dp.v])(?=[njC#r$]{{2}}|[njC#][s,&p(])(?:{pattern})(?=[.,()pv])")
+    for shape, pattern in _SHAPES.items()
+}
+_TRAITS = {"s": "possessor", "#": "number", "C": "name"}
+_CLOSED_CLASSES = {
+    **dict.fromkeys(english.DETERMINERS - {"that"}, "d"),
+    **dict.fromkeys([*english.PREPOSITIONS, *english.RARER_PREPOSITIONS], "p"),
+    **dict.fromkeys(english.COORDINATORS - {"but"}, "&"),
+    **dict.fromkeys(english.CLAUSE_WORDS, "v"),
+    **dict.fromkeys(english.NUMERALS, "#"),
+    **dict.fromkeys(english.DEGREE_WORDS, "r"),
+    **dict.fromkeys(["'s", "’s"], "s"),
+    **dict.fromkeys(".;:?!", "."),
+    **{mark: mark for mark in ",()$%"},
+}
+_FAR_COMMONER = 20  # a capitalised form this much rarer than its lower case is no name
+_TIGHT_MARK = re.compile(r" (?=['’]s\b|[,)%])|(?<=[($]) ")
 
-_OPENERS = [*ARTICLES, *PREPOSITIONS, "'s", "’s", "some", "any", "no", "many", "several", "as"]
-_CLOSERS = [".", ",", ";", ":", ")", "(", "of", "in", "for", "on", "at", "with", "from", "which"]
-_CLOSERS += ["is", "are", "was", "were", "has", "have", "had", "will", "would", "can", "may"]
+
+class MinedPhrase(NamedTuple):
+    """A phrase as it was written, and the first place where it stands."""
+
+    words: tuple[str, ...]
+    place: Place
 
 
-def mine_phrases(corpus: Corpus) -> dict[tuple[str, ...], Place]:
-    """Each lower-case run of two modifiers and a noun that is a whole phrase, and where it is."""
-    found: dict[tuple[str, ...], Place] = {}
+def mine_every_kind(
+    corpus: Corpus, wanted: Mapping[str, int], seed: int = 0
+) -> dict[str, list[MinedPhrase]]:
+    """Draw up to the `wanted` number of distinct phrases of each kind.
+
+    The kinds are three words, plain, name, number, possessor, coordination, aside and preposition.
+    """
+    found: dict[str, dict[str, Place]] = {kind: {} for kind in wanted}
     for number, shard in enumerate(progress(corpus.shards(), "Mining phrases")):
-        text = Text(shard, pa.array([], pa.string()))
-        is_word = pc.match_substring_regex(shard.forms, "^[a-z][a-z]+(-[a-z]+)*$")
-        fits = text.per_token(is_word) & text.is_nominal
-        starts = np.flatnonzero(text.is_any_of(_OPENERS)) + 1
-        starts = starts[fits[starts] & fits[starts + 1] & fits[starts + 2]]
-        starts = starts[text.is_noun[starts + 2] & text.is_any_of(_CLOSERS)[starts + 3]]
-        words = [shard.forms.take(text.tokens[starts + n]).to_pylist() for n in range(3)]
-        sentences = np.cumsum(text.tokens < 0)[starts] - 1
-        for *phrase, sentence in zip(*words, sentences.tolist(), strict=True):
-            found.setdefault(tuple(phrase), (number, sentence))
-    return found
+        text, forms = SpacedTokens(shard, pa.array([], pa.string())), shard.forms.to_pylist()
+        classes = np.array([ord(c) for c in map(_class, forms, shard.terms.to_pylist())], np.uint8)
+        sentences = np.cumsum(text.tokens < 0) - 1
+        for kind, start, end in _matches(text.per_token(classes, ord(".")).tobytes().decode()):
+            if kind in found:
+                written = " ".join([forms[token] for token in text.tokens[start:end].tolist()])
+                found[kind].setdefault(written, (number, int(sentences[start])))
+    random = np.random.default_rng(seed)
+    return {kind: _sample(found[kind], count, random) for kind, count in wanted.items()}
 
 
-def counts_without(
-    corpus: Corpus, patterns: Mapping[str, PatternCounts], places: Iterable[Place]
-) -> dict[str, PatternCounts]:
-    sentences = defaultdict(list)
-    for shard_number, sentence in places:
-        sentences[shard_number].append(sentence)
-    terms = pa.array(corpus.vocabulary.terms, pa.string())
-    counts = {name: table.counts.copy() for name, table in patterns.items()}
-    for number, shard in enumerate(progress(corpus.shards(), "Leaving out mined sentences")):
-        is_kept = np.isin(shard.token_sentences, sentences[number])
-        starts = np.flatnonzero(np.diff(shard.token_sentences[is_kept], prepend=-1))
-        text = Text(replace(shard, tokens=shard.tokens[is_kept], sentence_starts=starts), terms)
-        for name, table in patterns.items():
-            keys = pack_ids(*FINDERS[name](text))
-            np.subtract.at(counts[name], np.searchsorted(table.keys, keys[keys >= 0]), 1)
-    return {
-        name: PatternCounts(patterns[name].keys, left).where(left > 0)
-        for name, left in counts.items()
-    }
+def _class(form: str, term: str) -> str:
+    if closed := _CLOSED_CLASSES.get(form.lower()):
+        return "C" if form in english.NAMES_LIKE_FUNCTION_WORDS else closed
+    if not term:
+        return "#" if form[0].isdigit() else "C" if form.isupper() and form != "I" else "x"
+    if form[0].isupper():
+        return "C"
+    return tag_of(term) if tag_of(term) in (NOUN, ADJECTIVE, ADVERB) else "x"
+
+
+def _matches(classes: str) -> Iterator[tuple[str, int, int]]:
+    for shape, pattern in _PATTERNS.items():
+        for match in pattern.finditer(classes):
+            length = len(own := match[0]) - sum(map(own.count, "s,()$%"))
+            if 3 + (shape == "preposition") <= length <= MAX_PHRASE_WORDS:
+                plain = "three words" if length == 3 else "plain"
+                trait = next((kind for sign, kind in _TRAITS.items() if sign in own), plain)
+                yield trait if shape == "run" else shape, *match.span()
+
+
+def _sample(
+    places: Mapping[str, Place], count: int, random: np.random.Generator
+) -> list[MinedPhrase]:
+    texts = list(places)
+    chosen = (texts[position] for position in random.permutation(len(texts))[:count])
+    return [MinedPhrase(tuple(_TIGHT_MARK.sub("", text).split()), places[text]) for text in chosen]
+
+
+def common_forms(corpus: Corpus, count: int) -> list[str]:
+    """Return the commonest words as they are written, less capitals that only open a sentence."""
+    counts: Counter[str] = Counter()
+    for shard in progress(corpus.shards(), "Counting word forms"):
+        for form, own in zip(shard.forms.to_pylist(), shard.form_counts.tolist(), strict=True):
+            counts[form] += own
+    forms = (
+        form
+        for form, own in counts.most_common()
+        if not form[0].isdigit() and (form.islower() or _FAR_COMMONER * own > counts[form.lower()])
+    )
+    return list(islice(forms, count))

@@ -22,7 +22,7 @@ from npbracket.limits import MAX_UNPACKED_BYTES, MAX_VECTOR_DIMENSIONS
 from npbracket.storage.checksums import checksum, is_intact
 from npbracket.storage.writing import atomic_folder, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Arrays = dict[str, np.ndarray]
 T = TypeVar("T")
 

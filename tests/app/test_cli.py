@@ -37,6 +37,7 @@ def test_jsonl_has_the_documented_fields(bracket):
     rows = [json.loads(line) for line in bracket("--format", "jsonl", *LINES).stdout.splitlines()]
     assert [row["phrase"] for row in rows] == LINES
     assert rows[0] == {
+        "head": "bank",
         "phrase": "the crude oil bank",
         "tree": "(the ((crude oil) bank))",
         "probability": pytest.approx(1, abs=0.1),

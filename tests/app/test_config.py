@@ -37,7 +37,7 @@ def names_in(group):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_choice_composes(command):
     config = composed("train", *command.split(), "corpus.path=texts")
-    assert config.task.name in EVALUATION_TASKS
+    assert config.task.name in {*TRAINING_TASKS, *EVALUATION_TASKS}
     assert expand_names(config.features)
     assert Composer(config.composition, 2).spec == config.composition
     assert make_classifier(config.classifier).spec == config.classifier
@@ -51,7 +51,7 @@ def test_the_defaults_are_those_of_the_schema_and_the_paper(name, schema):
 
 def test_everything_that_can_be_chosen_has_a_file():
     built_in = {name for name, model in MODELS.items() if "npbracket." in model.__module__}
-    assert names_in("composition") == built_in | {"hybrid"}
+    assert names_in("composition") == built_in - {"gated"} | {"hybrid"}  # config.py stores gated
     assert names_in("classifier") == {*CLASSIFIERS}
     assert names_in("task") == {*TRAINING_TASKS, *EVALUATION_TASKS}
 

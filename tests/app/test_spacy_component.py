@@ -6,7 +6,7 @@ from tomllib import loads
 import pytest
 
 from npbracket import Bracketer, Bracketing, NpbracketError
-from npbracket.bracketing.typed import read_typed
+from npbracket.bracketing.tokens import read_tokens
 from npbracket.datasets.phrase import BRACKETING_NAMES, LEFT, RIGHT
 
 spacy = pytest.importorskip("spacy")
@@ -34,7 +34,7 @@ class Oracle:
 
     def bracket(self, phrases, sentences):
         self.calls.append((phrases, sentences))
-        return [self.answer(phrase, read_typed(phrase).words) for phrase in phrases]
+        return [self.answer(phrase, read_tokens(phrase).words) for phrase in phrases]
 
     def answer(self, phrase, words):
         tree = {1: 0, 2: (0, 1)}.get(len(words), TREES.get(" ".join(words)))
@@ -173,3 +173,60 @@ def test_mistakes_are_explained():
         pipeline()("live fish transporter")
     with pytest.raises(NpbracketError, match="0 to 1"):
         pipeline(min_probability=80.0)
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("npbracket", config={"correct_arcs": True})
+    return nlp
+
+
+def texts(chunk):
+    return [chunk.doc[start:end].text for start, end in chunk._.np_spans]
+
+
+def test_a_conjunct_that_the_chunk_cut_off_is_taken_in(bundled):
+    cut = "See/0/ROOT oil/0/dobj and/1/cc gas/4/compound prices/1/conj"
+    doc = parse(bundled, cut)
+    doc[4].pos_ = "NOUN"
+    [chunk] = bundled(doc).noun_chunks
+    assert (chunk._.np_tree, chunk._.np_head) == ("((oil and gas) prices)", "prices")
+    assert heads(chunk) == [0, 4, 1, 1, 0]
+    assert [token.dep_ for token in doc] == ["ROOT", "compound", "cc", "conj", "dobj"]
+    assert doc[3:]._.np_tree == chunk._.np_tree
+    assert texts(doc[3:]) == ["oil and gas", "oil and gas prices"]
+
+
+def test_true_conjuncts_stay_apart(bundled):
+    doc = parse(bundled, "See/0/ROOT bread/0/dobj and/1/cc orange/4/compound juice/1/conj")
+    doc[4].pos_ = "NOUN"
+    assert [chunk._.np_tree for chunk in bundled(doc).noun_chunks] == ["bread", "(orange juice)"]
+
+
+def test_a_possessor_that_the_chunk_cut_off_is_taken_in(bundled):
+    cut = "See/0/ROOT oil/2/compound company/0/dobj+ 's/2/case annual/5/amod report/0/dobj"
+    chunk = last_chunk(bundled, cut)
+    assert chunk._.np_tree == "((oil company's) (annual report))"
+    assert (chunk.doc[2].head.text, chunk.doc[2].dep_) == ("report", "poss")
+
+
+NAME = "See/0/ROOT a/5/det New/3/compound York/5/compound law/5/compound firm/0/dobj"
+
+
+def merged(doc):
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[2:4])
+    return doc
+
+
+def test_a_merged_token_keeps_its_spaces(bundled):
+    chunk = bundled(merged(parse(bundled, NAME)))[1:]
+    assert chunk._.np_tree == "(a (New York (law firm)))"
+
+
+def test_spans_stay_right_when_tokens_are_merged_or_documents_joined(bundled):
+    first, second = (bundled(parse(bundled, text)) for text in (FLAT, NAME))
+    expected = ["a New York law firm", "New York", "New York law firm", "law firm"]
+    assert texts(Doc.from_docs([first, second])[len(first) + 1 :]) == expected
+    assert texts(merged(second)[1:]) == [text for text in expected if text != "New York"]

@@ -128,7 +128,7 @@ def _write_jsonl(answer: Bracketing, readings: Readings, kept: dict[str, Any]) -
     always = {name: getattr(answer, name) for name in ("phrase", "tree", "probability", "unknown")}
     sometimes = {
         "bracketing": answer.bracketing,
-        "head": getattr(answer, "head", None),
+        "head": answer.head,
         "problem": answer.problem,
         "alternatives": [{"tree": tree, "probability": p} for tree, p in answer.alternatives],
         "readings": readings,

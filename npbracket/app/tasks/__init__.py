@@ -1,8 +1,8 @@
 """What `task=` chooses among, and the settings that each task reads."""
 
-from npbracket.app.config import Config, EvaluateConfig
+from npbracket.app.config import Config, EvaluateConfig, TrainConfig
 from npbracket.app.task import Task, given_settings
-from npbracket.app.tasks import bracketing, heads, prepare, sweep, training, vectors
+from npbracket.app.tasks import bracketing, heads, prepare, recursive, sweep, training, vectors
 from npbracket.bracketing.coordination import COORDINATED
 
 FILE = ("dataset.path", "dataset.download", "dataset.encoding")
@@ -12,6 +12,7 @@ SPACE = ("corpus", "space", "vectors")
 COMPOSITION = (*SPACE, "composition", "training")
 # `Job.model` refuses a composition, features or a classifier that a saved model was not made with.
 _WITH_A_MODEL = ("vectors", "dataset.limit", "training.limit")
+_WITHOUT_EFFECT = (*SPACE, "training.limit", "training.loss")
 
 
 def _cross_validating(config: Config) -> list[str]:
@@ -24,18 +25,33 @@ def _training(config: Config) -> list[str]:
     return [*_cross_validating(config), "controls", "judgements", "coordination", "objective"]
 
 
+def _recursive(config: TrainConfig) -> list[str]:
+    labels = [*PHRASES, "dataset.phrases", "dataset.limit", "folds.count", "folds.seed"]
+    training = [f"training.{key}" for key in ("learning_rate", "batch_size", "epochs", "patience")]
+    model = ["composition", "recursive", "init", *([] if config.init else SPACE)]
+    if config.task.name == recursive.WITH_ENCODER:
+        model += ["encoder.models", "encoder.depth", "encoder.use_sentences"]
+    return [*labels, *training, *model, "controls", "objective"]
+
+
 def _rating(config: EvaluateConfig) -> list[str]:
     return [*TABLE, *(["model"] if config.model else COMPOSITION)]
 
 
 TRAINING_TASKS = {
     "bracketing": Task(training.train_bracketer, _training),
+    "recursive": Task(recursive.train_recursive, _recursive, _WITHOUT_EFFECT),
+    "recursive_encoder": Task(recursive.train_recursive, _recursive, _WITHOUT_EFFECT),
     "heads": Task(heads.train_finder, [*FILE, "corpus", "heads"]),
     # It is given the settings of the run that it prepares for, whatever those are.
     "prepare": Task(prepare.prepare_cache, given_settings),
 }
 EVALUATION_TASKS = {
-    "bracketing": Task(bracketing.score_model, [*PHRASES, "dataset.tags", "model"], _WITH_A_MODEL),
+    "bracketing": Task(
+        bracketing.score_model,
+        [*PHRASES, "dataset.tags", "dataset.phrases", "model"],
+        _WITH_A_MODEL,
+    ),
     "compare": Task(bracketing.compare_with_paper, _cross_validating),
     "coordination": Task(
         bracketing.score_coordination, [*FILE, *COMPOSITION], patterns=(COORDINATED,)

@@ -11,13 +11,18 @@ from npbracket.evaluation.comparison import compare
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.experiment import make_study
 from npbracket.evaluation.report import Report
+from npbracket.evaluation.running_text import score_running_text
 from npbracket.evaluation.scoring import score
 
 
 def score_model(job: Job[EvaluateConfig]) -> Report:
     """Score a saved model, or the bundled one, on every phrase of a dataset."""
+    name = job.config.name or "model"
+    if job.config.dataset.phrases == "all":
+        written = [phrase for source in job.written_phrases() for phrase in source]
+        return score_running_text(job.model, written, name)
     phrases = job.phrases()
-    return score(job.model, phrases, job.config.name or "model")
+    return score(job.model, phrases, name)
 
 
 def compare_with_paper(job: Job[EvaluateConfig]) -> Report:

@@ -1,0 +1,115 @@
+"""Score npbracket and spaCy's parsers on the noun phrases of a treebank, and time them.
+
+python -m benchmarks.running_text TREEBANK en_core_web_sm [en_core_web_lg ...] [--model DIR]
+
+A parser reads the whole sentence, and is right if its arcs imply every gold span. npbracket is
+given the phrase's edges, except as the spaCy component, which works from the parser's chunks.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import spacy
+from spacy.tokens import Doc
+
+from npbracket import Bracketer
+from npbracket.app.spacy_arcs import implied_spans
+from npbracket.app.spacy_component import ChunkBracketer
+from npbracket.datasets.running_text.phrase import BASE, PREPOSITION, WrittenPhrase
+from npbracket.datasets.running_text.reading import read_written_phrases
+from npbracket.evaluation.report import Row, format_table
+from npbracket.evaluation.running_text import Verdicts
+from npbracket.evaluation.statistics import calibration_error
+
+_KINDS = (BASE, "4 or more", "name", PREPOSITION)
+_NOT_NEEDED_TO_PARSE = ["tagger", "attribute_ruler", "lemmatizer", "ner"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("treebank")
+    parser.add_argument("pipelines", nargs="*")
+    parser.add_argument("--model")
+    parser.add_argument("--min-probability", type=float, nargs="*", default=[0, 0.9])
+    parser.add_argument("--speed", action="store_true", help="also time the first pipeline")
+    arguments = parser.parse_args()
+    phrases = [p for p in read_written_phrases(arguments.treebank) if p.kinds & {*_KINDS}]
+    model = Bracketer.load(arguments.model)
+    rows = [model_row(model, phrases)]
+    for name in arguments.pipelines:
+        sentences = list(dict.fromkeys(phrase.sentence or "" for phrase in phrases))
+        docs = list(spacy.load(name, exclude=["lemmatizer", "ner"]).pipe(sentences))
+        rows += parser_rows(name, docs, model, phrases, arguments.min_probability)
+    print(format_table(rows))
+    if arguments.speed:
+        nlp = spacy.load(arguments.pipelines[0], exclude=_NOT_NEEDED_TO_PARSE)
+        texts = [phrase.text for phrase in phrases]
+        rivals = {"npbracket": model.bracket, arguments.pipelines[0]: lambda t: [*nlp.pipe(t)]}
+        for name, run in rivals.items():
+            print(f"{name}: {len(texts) / _seconds(run, texts):,.0f} phrases a second")
+
+
+def model_row(model: Bracketer, phrases: Sequence[WrittenPhrase]) -> Row:
+    """Return the model's accuracy by kind, its refusals, its calibration and its heads."""
+    verdicts = Verdicts.of(model, phrases)
+    stated = np.array([answer.probability or 0 for answer in verdicts.answers])
+    own, rule = verdicts.report("npbracket").tables["heads"]
+    return _row("npbracket", phrases, verdicts.is_correct) | {
+        "refused": float(1 - verdicts.is_answered.mean()),
+        "calibration_error": calibration_error(verdicts.is_correct, stated),
+        "heads": own["head_accuracy"],
+        "heads_by_rule": rule["head_accuracy"],
+    }
+
+
+def parser_rows(
+    name: str,
+    docs: Sequence[Doc],
+    model: Bracketer,
+    phrases: Sequence[WrittenPhrase],
+    thresholds: Sequence[float],
+) -> list[Row]:
+    """Return the parser's accuracy as it is, and with its arcs corrected at each threshold."""
+    variants = {name: docs}
+    for threshold in thresholds:
+        component = ChunkBracketer(None, "cpu", threshold, corrects_arcs=True)
+        component.bracketer = model
+        corrected = component.pipe(doc.copy() for doc in docs)
+        variants[f"  corrected from {threshold:g}"] = list(corrected)
+    by_text = ({doc.text: doc for doc in own} for own in variants.values())
+    return [
+        _row(label, phrases, np.array([_is_right(own[p.sentence], p) for p in phrases]))
+        for label, own in zip(variants, by_text, strict=True)
+    ]
+
+
+def _is_right(doc: Doc, phrase: WrittenPhrase) -> bool:
+    start = doc.text.index(phrase.text)
+    span = doc.char_span(start, start + len(phrase.text), alignment_mode="expand")
+    heads = [t.head.i - span.start if t.head != t and t.head in span else -1 for t in span]
+    found = {(span[a:b].start_char, span[a:b].end_char) for a, b in implied_spans(heads)}
+    starts = np.cumsum([start, *(len(word) + 1 for word in phrase.words)])
+    return all((starts[a], starts[b] - 1) in found for a, b in phrase.spans)
+
+
+def _row(name: str, phrases: Sequence[WrittenPhrase], is_right: np.ndarray) -> Row:
+    members = {kind: [kind in phrase.kinds for phrase in phrases] for kind in _KINDS}
+    return {"name": name} | {
+        k: float(is_right[own].mean()) for k, own in members.items() if any(own)
+    }
+
+
+def _seconds(run: Callable[[list[str]], object], texts: list[str]) -> float:
+    """Return the best of three times, so that neither side is charged for warming up."""
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        run(texts)
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,10 @@
+# @package _global_
+# For train.py: a model that learns composition end to end, from phrases of every kind.
+defaults:
+  - override /task: recursive
+  - override /composition: gated
+dataset:
+  phrases: all
+training:
+  epochs: 8
+  batch_size: 64

@@ -1,0 +1,82 @@
+"""Train a recursive bracketer on one split of the labelled phrases, save it, and score it."""
+
+from npbracket.app.config import TrainConfig
+from npbracket.app.job import Job
+from npbracket.app.tasks.training import TrialReport
+from npbracket.bracketing.recursive.fitting import SERIES
+from npbracket.bracketing.recursive.trainer import RecursiveTrainer
+from npbracket.errors import NpbracketError
+from npbracket.evaluation.curves import plot_curves
+from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
+from npbracket.evaluation.report import Report
+from npbracket.evaluation.running_text import Verdicts, with_learnt_count
+from npbracket.evaluation.statistics import mcnemar
+
+WITH_ENCODER = "recursive_encoder"
+
+
+def train_recursive(job: Job[TrainConfig]) -> Report:
+    """Save a model in the run's folder, and report its scores on the test part of the labels."""
+    config, trainer = job.config, _trainer(job)
+    split = trainer.split(job.written_phrases())
+    model, cost = trainer.train(split)
+    model.save(job.output / "model")
+    plot_curves(curves := cost.pop("curves"), job.output / "curves.png")
+
+    validation, test = ([p for own in part for p in own] for part in (split.validation, split.test))
+    verdicts = Verdicts.of(model, test)
+    report = verdicts.report(config.name or model.network.composition_name)
+    report = with_learnt_count(report, verdicts, model)
+    accuracy = float(Verdicts.of(model, validation).is_correct.mean())
+    objective = Objective(name=config.objective, value=accuracy, maximise=True)
+    if config.objective == "validation_loss":
+        loss = min(epoch["validation"] for epoch in curves[SERIES])
+        objective = Objective(name=config.objective, value=loss, maximise=False)
+    metrics: Metrics = {
+        **report.metrics,
+        "development_accuracy": accuracy,
+        "objective": objective,
+        "phrases": sum(map(len, [*split.training, validation, test])),
+        "labels": sum(map(len, [*split.training, validation])),
+        "cost": Cost(**cost),
+        "curves": curves,
+    }
+    if _wants_control(job):
+        control = Verdicts.of(trainer.without_vectors().train(split)[0], test)
+        row = control.row(NO_VECTORS)
+        row["p"] = mcnemar(verdicts.is_correct, control.is_correct)
+        report.results.append({**row})
+        metrics["controls"] = {NO_VECTORS: row}
+    kind = TrialReport if job.is_in_search else Report
+    return kind(report.results, metrics, report.predictions, report.tables)
+
+
+def _trainer(job: Job[TrainConfig]) -> RecursiveTrainer:
+    config = job.config
+    if config.objective == "reconstruction":
+        raise NpbracketError(
+            "A recursive model rebuilds no observed phrases. Set objective to "
+            "development_accuracy or validation_loss."
+        )
+    return RecursiveTrainer(
+        None if config.init else lambda: job.space,
+        composition=config.composition,
+        recursive=config.recursive,
+        training=config.training,
+        folds=config.folds,
+        encoder=config.encoder if config.task.name == WITH_ENCODER else None,
+        init=config.init,
+        limit=config.dataset.limit,
+        seed=config.seed,
+        device=str(job.device),
+        cache_dir=job.cache.root,
+    )
+
+
+def _wants_control(job: Job[TrainConfig]) -> bool:
+    """The control trains the model again, so a sweep runs it unasked only where that is cheap."""
+    config = job.config
+    if config.controls is None:
+        is_cheap = config.task.name != WITH_ENCODER and not job.is_in_search
+        return job.is_in_sweep and is_cheap and config.recursive.vectors and not config.init
+    return config.controls

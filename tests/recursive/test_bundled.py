@@ -1,0 +1,74 @@
+"""The bundled model, on phrases that stand for their kinds. None was among its labels."""
+
+from pathlib import Path
+
+import pytest
+
+from npbracket import Bracketer, Space
+from npbracket.datasets.phrase import spans
+from npbracket.datasets.running_text.reading import read_written_phrases
+
+PHRASES = read_written_phrases(Path(__file__).with_name("phrases.txt"))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Bracketer.load()
+
+
+@pytest.mark.parametrize("phrase", PHRASES, ids=lambda phrase: phrase.text)
+def test_each_kind_of_phrase_has_its_spans(model, phrase):
+    [answer] = model.bracket(phrase.text)
+    assert spans(answer.structure) >= phrase.spans, answer.tree
+    assert not model.learnt.contains([phrase.words]).any()
+
+
+def test_every_constituent_has_a_head(model):
+    [answer] = model.bracket("a cup of hot green tea")
+    assert (answer.head, answer.arcs) == ("cup", (-1, 4, 4, 4, 0))
+    assert answer.constituent_heads == {(0, 5): 0, (1, 5): 4, (2, 5): 4, (3, 5): 4}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The cat sat on the mat.",
+        "She sells sea shells",
+        "please call me tomorrow",
+        "the results were not significant",
+        "of the and",
+        "see https://example.org/oil prices",
+        "www.example.org",
+        "zorblat quuxing fnordle",
+        "der schnelle braune Fuchs springt",
+        "?!",
+        None,
+    ],
+)
+def test_what_is_no_noun_phrase_gets_no_confident_tree(model, text):
+    [answer] = model.bracket([text])
+    assert answer.problem or answer.probability < 0.5
+
+
+def test_all_the_trees_of_a_phrase_share_its_probability(model):
+    [answer] = model.bracket("the central bank interest rate policy", k_best=100)
+    trees, chances = zip((answer.tree, answer.probability), *answer.alternatives, strict=True)
+    assert len({*trees}) == 14
+    assert [*chances] == sorted(chances, reverse=True)
+    assert sum(chances) == pytest.approx(1, abs=1e-4)
+
+
+def test_an_answer_depends_on_neither_its_batch_nor_shouting(model):
+    [alone], [_, shouted, _] = (
+        model.bracket("crude oil sector"),
+        model.bracket(["green tea cup", "CRUDE OIL SECTOR.", "a cup of tea"]),
+    )
+    assert shouted.tree == alone.tree.upper()
+    assert shouted.probability == pytest.approx(alone.probability, abs=1e-5)
+
+
+def test_it_keeps_what_the_first_bundled_model_offered(model):
+    assert model.composer.spec == {"name": "wadd"}
+    assert len(model.space.phrases) == len(Space.load().phrases) > 10_000
+    left, right = model.log_odds([["blood", "pressure", "medicine"], ["new", "phone", "company"]])
+    assert left > 0 > right
