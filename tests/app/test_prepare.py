@@ -2,7 +2,11 @@ from npbracket.corpus.workers import Workers
 
 
 def test_a_prepared_run_counts_nothing(run_script, tmp_path, monkeypatch):
-    settings = ["features=[pmi,cues]", "classifier.strengths=[1]", f"cache_dir={tmp_path / 'cache'}"]
+    settings = [
+        "features=[pmi,cues]",
+        "classifier.strengths=[1]",
+        f"cache_dir={tmp_path / 'cache'}",
+    ]
     prepared = run_script("train", *settings, "task=prepare")
     assert prepared.metrics["words"] == 6 * 400 * 12
     assert "ignores" not in prepared.stdout

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.recursive.spelling import SpellingLayer, is_conjunction, spell
-from npbracket.corpus.cues import ADJACENT
+from npbracket.corpus.patterns import ADJACENT
 from npbracket.space.space import Space
 
 Words = Sequence[str]

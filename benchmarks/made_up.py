@@ -1,0 +1,34 @@
+"""Inputs of any size, made from what the package holds."""
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.special import expit
+
+from npbracket import Bracketer, Space, assets, read_phrases
+from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase
+
+
+def make_phrases(count: int, length: int = 3) -> list[str]:
+    """Combine the starter phrases' words anew, so that nothing gains from repeats."""
+    starters = [phrase.words for phrase in read_phrases(assets.STARTER_PHRASES)]
+    firsts, middles, lasts = np.array([words for words in starters if len(words) == 3]).T
+    random = np.random.default_rng(0)
+    columns = [random.choice(c, count).tolist() for c in (firsts, *[middles] * (length - 2), lasts)]
+    return [" ".join(phrase) for phrase in zip(*columns, strict=True)]
+
+
+def make_labelled_phrases(count: int, model: Bracketer) -> list[LabelledPhrase]:
+    """Label new phrases at random by a model's probabilities, so that the labels are noisy."""
+    phrases = [tuple(phrase.split()) for phrase in dict.fromkeys(make_phrases(2 * count))][:count]
+    is_left = np.random.default_rng(0).random(count) < expit(model.log_odds(phrases)[:, 0])
+    return [
+        LabelledPhrase(p, LEFT if left else RIGHT) for p, left in zip(phrases, is_left, strict=True)
+    ]
+
+
+def make_counts(space: Space, rows: int, columns: int) -> sparse.csr_array:
+    """Draw co-occurrence counts in which similar words meet more often."""
+    generator, contexts = torch.Generator().manual_seed(0), space.table[:columns].T
+    rates = (3 * words @ contexts + 0.05 for words in space.table[:rows].split(1000))
+    return sparse.vstack([sparse.csr_array(torch.poisson(r, generator).numpy()) for r in rates])
