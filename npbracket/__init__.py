@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from npbracket.bracketing.bracketer import Bracketer, Bracketing
     from npbracket.bracketing.estimators import BracketingClassifier, PhraseFeatures
     from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
+    from npbracket.composition.compositionality import score_compositionality
     from npbracket.composition.fitted import fit_composition
     from npbracket.datasets.labelled import read_phrases
     from npbracket.evaluation.experiment import cross_validate
@@ -26,6 +27,7 @@ __all__ = [
     "cross_validate",
     "fit_composition",
     "read_phrases",
+    "score_compositionality",
 ]
 
 let_idle_threads_sleep()  # torch reads this setting once, as it is imported
@@ -41,6 +43,7 @@ _LAZY = {
     "cross_validate": "evaluation.experiment",
     "fit_composition": "composition.fitted",
     "read_phrases": "datasets.labelled",
+    "score_compositionality": "composition.compositionality",
 }
 
 let_idle_threads_sleep()  # before anything imports torch

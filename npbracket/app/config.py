@@ -8,6 +8,7 @@ from hydra.core.config_store import ConfigStore
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.folds import FoldSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
+from npbracket.composition.compositionality import CompositionalitySettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
@@ -84,6 +85,7 @@ class JudgementSettings:
     bird: str | None = None
     """A second file of rated pairs, such as BiRD, which gets a column of its own."""
     plausibility: str | None = None
+    compositionality: str | None = None
 
 
 @dataclass
@@ -113,6 +115,7 @@ class Config:
     classifier: dict[str, Any] = field(default_factory=dict)
     folds: FoldSettings = field(default_factory=FoldSettings)
     heads: HeadSettings = field(default_factory=HeadSettings)
+    compositionality: CompositionalitySettings = field(default_factory=CompositionalitySettings)
     device: str = "auto"
     seed: int = 0
     cache_dir: str | None = None

@@ -7,4 +7,6 @@ MODEL = Path(__file__).with_name("model")
 SPACE = MODEL / "space"
 RECIPE = Path(__file__).with_name("bundle.yaml")
 EXAMPLES = Path(__file__).with_name("examples.txt")
+HEAD_FINDER = Path(__file__).with_name("heads")
+KIND_SCORER = Path(__file__).with_name("kinds")
 STARTER_PHRASES = Path(__file__).with_name("starter.tsv")

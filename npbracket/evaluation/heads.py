@@ -12,10 +12,10 @@ from npbracket.datasets.dependencies import ParsedSentence
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Row
 from npbracket.evaluation.statistics import mcnemar
-from npbracket.heads.finder import HeadFinder
+from npbracket.heads.finder import SignalFinder
 from npbracket.heads.induction import induce, ordered_pairs
 from npbracket.heads.lsa import GLOBAL, LOCAL, build_lsa
-from npbracket.heads.settings import SIGNAL_WEIGHTS, HeadSettings
+from npbracket.heads.settings import HeadSettings
 from npbracket.heads.similarity import PairVectors
 from npbracket.heads.text import RARE, FormStream
 
@@ -39,11 +39,11 @@ _TIE = 1e-6  # above the rounding error of a float32 cosine
 
 
 class _Study:
-    """The sentences to score, and the models that both tasks share."""
+    """The sentences to score, the finder, and the text of Olney's spaces if there is a corpus."""
 
     def __init__(
         self,
-        corpus: Corpus,
+        source: Corpus | SignalFinder,
         sentences: Sequence[ParsedSentence],
         settings: HeadSettings,
         device: torch.device,
@@ -60,24 +60,32 @@ class _Study:
             )
         self.bare = [sentence.without_punctuation() for sentence in self.sentences]
         self.all_pairs = ordered_pairs([sentence.words for sentence in self.bare])
-        extra_text = [sentence.words for sentence in sentences] if settings.treebank_text else []
-        self.finder = HeadFinder.train(corpus, extra_text, settings, device, seed)
-        self._text = FormStream(corpus, extra_text, settings.vocabulary)
         self._options = settings, device, seed
+        if isinstance(source, SignalFinder):
+            self.finder, self.contexts = source, []
+        else:
+            extra_text = [s.words for s in sentences] if settings.treebank_text else []
+            self.finder = SignalFinder.train(source, extra_text, settings, device, seed)
+            self._text = FormStream(source, extra_text, settings.vocabulary)
+            self.contexts = [LOCAL, GLOBAL]
 
     def vectors(self, context: str, firsts: Sequence[str], seconds: Sequence[str]) -> PairVectors:
+        """Place the pairs in Olney's space for one of `contexts`."""
         space = build_lsa(self._text, context, self.all_pairs, *self._options)
         return PairVectors(space, firsts, seconds)
 
 
 def evaluate_heads(
-    corpus: Corpus,
+    corpus: Corpus | SignalFinder,
     sentences: Sequence[ParsedSentence],
     settings: HeadSettings,
     device: torch.device,
     seed: int = 0,
 ) -> Outcome:
-    """How often each method picks the head of a gold pair. Every pair is scored."""
+    """Measure how often each method picks the head of a gold pair. Every pair is scored.
+
+    A trained finder in place of `corpus` is scored as it is, without Olney's methods.
+    """
     study = _Study(corpus, sentences, settings, device, seed)
     pairs = [
         {
@@ -118,7 +126,7 @@ def evaluate_heads(
             endocentric = choices[name.replace("exocentric", "endocentric")]
             row["p_endocentric"] = sign_test(is_correct, endocentric == is_left)
         rows.append(row)
-    for name in (*PAPER, COMBINED):
+    for name in filter(choices.__contains__, (*PAPER, COMBINED)):
         for pair, picks_left in zip(pairs, choices[name], strict=True):
             pair[name] = "left" if picks_left else "right"
     sizes = {
@@ -132,7 +140,7 @@ def evaluate_heads(
 def _head_margins(study: _Study, firsts: Sequence[str], seconds: Sequence[str]) -> _Margins:
     ones, every = np.ones(len(firsts)), np.ones(len(firsts), bool)
     cells: _Margins = {}
-    for context in (LOCAL, GLOBAL):
+    for context in study.contexts:
         vectors = study.vectors(context, firsts, seconds)
         for whole, wholes, is_covered in (
             ("unordered", vectors.unordered(), vectors.are_known),
@@ -149,9 +157,9 @@ def _head_margins(study: _Study, firsts: Sequence[str], seconds: Sequence[str]) 
     known = (finder.classes.forms.ids(firsts) != RARE) & (finder.classes.forms.ids(seconds) != RARE)
     signals, combined = finder.score_signals(firsts, seconds), finder.score_pairs(firsts, seconds)
     methods: _Margins = {"left": (ones, every), "right": (-ones, every)}
-    methods |= {name: cells.pop(name) for name in PAPER} | {COMBINED: (combined, known)}
+    methods |= {name: cells.pop(name) for name in PAPER if cells} | {COMBINED: (combined, known)}
     methods |= dict(sorted(cells.items()))
-    for name, signal, weight in zip(SIGNAL_WEIGHTS, signals.T, finder.weights, strict=True):
+    for name, signal, weight in zip(finder.signal_names, signals.T, finder.weights, strict=True):
         methods[f"only {name}"] = -signal if weight < 0 else signal, known
         if weight:
             methods[f"without {name}"] = combined - weight * signal, known
@@ -159,13 +167,16 @@ def _head_margins(study: _Study, firsts: Sequence[str], seconds: Sequence[str]) 
 
 
 def evaluate_induction(
-    corpus: Corpus,
+    corpus: Corpus | SignalFinder,
     sentences: Sequence[ParsedSentence],
     settings: HeadSettings,
     device: torch.device,
     seed: int = 0,
 ) -> Outcome:
-    """The share of words, roots included, that each method attaches to their gold head."""
+    """Measure the share of words, roots included, that each method attaches to their gold head.
+
+    A trained finder in place of `corpus` is scored as it is, without Olney's methods.
+    """
     study = _Study(corpus, sentences, settings, device, seed)
     trees = _induced_trees(study, seed)
     gold = [sentence.heads for sentence in study.bare]
@@ -193,33 +204,36 @@ def evaluate_induction(
 def _induced_trees(study: _Study, seed: int) -> dict[str, list[list[int]]]:
     lengths, weights = [len(sentence.words) for sentence in study.bare], study.finder.arc_weights
     combined = study.finder.score_pairs(*study.all_pairs)
-    vectors = study.vectors(LOCAL, *study.all_pairs)
-    lsa = vectors.margins(vectors.ordered(), endocentric=True)
-    # The arc weights suit scores of the size of `combined`.
-    lsa = lsa * combined.std() / max(lsa.std(), _TIE)
     # Scores of exactly zero would leave the direction of arcs to the order of the search.
     noise = np.random.default_rng(seed).normal(0, _TIE, len(combined))
+    priors = study.finder.word_priors([sentence.words for sentence in study.bare])
     variants = {
-        COMBINED: (combined, weights, True),
-        f"{COMBINED} non-projective": (combined, weights, False),
-        "lsa": (lsa, weights, True),
-        "lsa non-projective": (lsa, weights, False),
-        "without head scores": (noise, weights, True),
-        "without distance": (combined, weights._replace(distance=0), True),
+        COMBINED: (combined, weights, True, priors),
+        f"{COMBINED} non-projective": (combined, weights, False, priors),
     }
+    if LOCAL in study.contexts:
+        vectors = study.vectors(LOCAL, *study.all_pairs)
+        lsa = vectors.margins(vectors.ordered(), endocentric=True)
+        # The arc weights suit scores of the size of `combined`.
+        lsa = lsa * combined.std() / max(lsa.std(), _TIE)
+        variants["lsa"] = lsa, weights, True, None
+        variants["lsa non-projective"] = lsa, weights, False, None
+    variants |= {
+        "without head scores": (noise, weights, True, priors),
+        "without distance": (combined, weights._replace(distance=0), True, priors),
+    }
+    if priors is not None:
+        variants["without word priors"] = combined, weights, True, None
     return {
         "previous word": [[ROOT, *range(length - 1)] for length in lengths],
         "next word": [[*range(1, length), ROOT] for length in lengths],
-    } | {
-        name: induce(lengths, scores, arc_weights, projective)
-        for name, (scores, arc_weights, projective) in variants.items()
-    }
+    } | {name: induce(lengths, *variant) for name, variant in variants.items()}
 
 
 def attachments(
     predicted: Sequence[Sequence[int]], gold: Sequence[Sequence[int]]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each sentence's number of correct arcs: with their direction, and in either direction."""
+    """Count each sentence's correct arcs, first with their direction and then in either."""
     directed, turned = [], []
     for heads, truth in zip(predicted, gold, strict=True):
         directed.append(sum(head == truth[word] for word, head in enumerate(heads)))
@@ -228,7 +242,7 @@ def attachments(
 
 
 def sign_test(first: np.ndarray, second: np.ndarray) -> float:
-    """The two-sided p that neither wins more often. On right and wrong, it is McNemar's test."""
+    """Test whether either side wins more often. On right and wrong, this is McNemar's test."""
     return mcnemar(first > second, first < second)
 
 

@@ -7,8 +7,6 @@ from functools import cached_property
 import numpy as np
 import torch
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
 from torch import Tensor
 
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, FormStream, form_of, tally
@@ -73,6 +71,8 @@ def induce_classes(
     text: FormStream, class_count: int, clusterings: int, device: torch.device, seed: int
 ) -> WordClasses:
     """Cluster the words several times over: by k-means on their neighbours, then by refining."""
+    from sklearn.cluster import KMeans  # slow to import, and only training needs it
+
     shapes, shape_ids = _shapes(text)
     word_count = len(text.forms)
     spelled = tally(np.arange(word_count), shape_ids, (word_count, len(shapes)))
@@ -102,6 +102,8 @@ def _shapes(text: FormStream) -> tuple[list[str], np.ndarray]:
 
 def _profiles(bigrams: sparse.csr_array, device: torch.device, seed: int) -> np.ndarray:
     """Give each of the commonest words a vector, from the words just before and after it."""
+    from sklearn.preprocessing import normalize
+
     sides = [side[FIRST_WORD:_SEED_WORDS, :_SEED_CONTEXTS] for side in (bigrams.T.tocsr(), bigrams)]
     # Square roots of shares keep the few commonest neighbours from deciding everything.
     shares = sparse.hstack([normalize(side, "l1") for side in sides]).sqrt()

@@ -94,7 +94,7 @@ class FormStream:
         return total
 
     def blocks(self, label: str) -> Iterator[np.ndarray]:
-        """Yield runs of whole sentences as ids, with one BOUNDARY before and after each sentence."""
+        """Yield runs of whole sentences as ids, with one BOUNDARY around each sentence."""
         for spellings, tokens, starts in self._parts(label):
             lookup = np.where(
                 list(map(is_word, spellings)), self.forms.ids(spellings), _PUNCTUATION
@@ -104,7 +104,7 @@ class FormStream:
             yield ids[np.append(True, (ids[1:] != BOUNDARY) | (ids[:-1] != BOUNDARY))]
 
     def _parts(self, label: str) -> Iterator[tuple[list[str], np.ndarray, np.ndarray]]:
-        """Yield each shard's spellings, its tokens as indexes into them, and its sentence starts."""
+        """Yield each shard's spellings, tokens (as indexes into them) and sentence starts."""
         for shard in progress(self.corpus.shards(), label):
             yield shard.forms.to_pylist(), shard.tokens, shard.sentence_starts
         if self._extra:

@@ -61,3 +61,10 @@ def test_scores_reach_their_own_sentence_and_pair():
 def test_absurd_lengths_are_refused(length):
     with pytest.raises(NpbracketError, match="Give 1 to"):
         ordered_pairs([["word"] * length])
+
+
+@pytest.mark.parametrize(("row", "tree"), [(0, [2, 2, -1]), (1, [-1, 0, 0]), (2, [1, -1, 1])])
+def test_priors_reach_their_own_word_and_role(row, tree):
+    priors = np.zeros((3, 4))
+    priors[row, 1 + tree.index(-1)] = 9
+    assert induce([1, 3], np.zeros(3), ArcWeights(1, 1), True, priors) == [[-1], tree]

@@ -2,8 +2,18 @@
 
 from npbracket.app.config import Config, EvaluateConfig, TrainConfig
 from npbracket.app.task import Task, given_settings
-from npbracket.app.tasks import bracketing, heads, prepare, recursive, sweep, training, vectors
+from npbracket.app.tasks import (
+    bracketing,
+    heads,
+    meaning,
+    prepare,
+    recursive,
+    sweep,
+    training,
+    vectors,
+)
 from npbracket.bracketing.coordination import COORDINATED
+from npbracket.heads.kind_kernel import KIND_PATTERNS
 
 FILE = ("dataset.path", "dataset.download", "dataset.encoding")
 TABLE = (*FILE, "dataset.columns")
@@ -22,7 +32,14 @@ def _cross_validating(config: Config) -> list[str]:
 
 
 def _training(config: Config) -> list[str]:
-    return [*_cross_validating(config), "controls", "judgements", "coordination", "objective"]
+    return [
+        *_cross_validating(config),
+        "compositionality",
+        "controls",
+        "judgements",
+        "coordination",
+        "objective",
+    ]
 
 
 def _recursive(config: TrainConfig) -> list[str]:
@@ -38,6 +55,19 @@ def _rating(config: EvaluateConfig) -> list[str]:
     return [*TABLE, *(["model"] if config.model else COMPOSITION)]
 
 
+def _finding_heads(config: EvaluateConfig) -> list[str]:
+    of_scoring = [f"heads.{key}" for key in ("convention", "min_words", "max_words", "ties")]
+    return [*FILE, *(["corpus", "heads"] if config.corpus.path else ["model", *of_scoring])]
+
+
+def _scoring_kinds(config: EvaluateConfig) -> list[str]:
+    return [*TABLE, *(["model", "composition", "training"] if config.model else COMPOSITION)]
+
+
+def _compositionality(config: EvaluateConfig) -> list[str]:
+    return [*_rating(config), *(["corpus", "compositionality"] if config.corpus.path else [])]
+
+
 TRAINING_TASKS = {
     "bracketing": Task(training.train_bracketer, _training),
     "recursive": Task(recursive.train_recursive, _recursive, _WITHOUT_EFFECT),
@@ -45,6 +75,7 @@ TRAINING_TASKS = {
     "heads": Task(heads.train_finder, [*FILE, "corpus", "heads"]),
     # It is given the settings of the run that it prepares for, whatever those are.
     "prepare": Task(prepare.prepare_cache, given_settings),
+    "kinds": Task(meaning.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
 }
 EVALUATION_TASKS = {
     "bracketing": Task(
@@ -59,7 +90,9 @@ EVALUATION_TASKS = {
     "similarity": Task(vectors.score_similarity, _rating, _WITH_A_MODEL),
     "plausibility": Task(vectors.score_plausibility, _rating, _WITH_A_MODEL),
     "reconstruction": Task(vectors.score_reconstruction, [*COMPOSITION, "model"]),
-    "heads": Task(heads.score_heads, [*FILE, "corpus", "heads"]),
-    "induction": Task(heads.score_induction, [*FILE, "corpus", "heads"]),
+    "heads": Task(heads.score_heads, _finding_heads),
+    "induction": Task(heads.score_induction, _finding_heads),
+    "kinds": Task(meaning.score_kinds, _scoring_kinds),
+    "compositionality": Task(meaning.score_own_phrases, _compositionality, _WITH_A_MODEL),
     "sweep": Task(sweep.report_sweep, ["sweep"], refuses=()),
 }

@@ -1,34 +1,56 @@
-"""Training and evaluating the finder of semantic heads."""
+"""Training and evaluating the finder of heads."""
 
-from npbracket.app.config import Config
-from npbracket.app.job import Job
+from npbracket.app.config import Config, EvaluateConfig
+from npbracket.app.job import C, Job
+from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.dependencies import ParsedSentence, read_sentences
+from npbracket.errors import NpbracketError
 from npbracket.evaluation.heads import evaluate_heads, evaluate_induction
 from npbracket.evaluation.report import Report
-from npbracket.heads.finder import HeadFinder
+from npbracket.heads.finder import SignalFinder
+from npbracket.heads.settings import CONTENT
 
 
-def score_heads(job: Job[Config]) -> Report:
-    config, sentences = job.config, _sentences(job)
-    return Report(*evaluate_heads(job.corpus, sentences, config.heads, job.device, config.seed))
+def score_heads(job: Job[C]) -> Report:
+    """Score the choice of head in each of a treebank's dependency pairs."""
+    config, source = job.config, _corpus_or_finder(job)
+    return Report(*evaluate_heads(source, _sentences(job), config.heads, job.device, config.seed))
 
 
-def score_induction(job: Job[Config]) -> Report:
-    config, sentences = job.config, _sentences(job)
-    return Report(*evaluate_induction(job.corpus, sentences, config.heads, job.device, config.seed))
+def score_induction(job: Job[EvaluateConfig]) -> Report:
+    """Score the trees that are built from head scores against those of a treebank."""
+    config, source, sentences = job.config, _corpus_or_finder(job), _sentences(job)
+    return Report(*evaluate_induction(source, sentences, config.heads, job.device, config.seed))
 
 
 def train_finder(job: Job[Config]) -> Report:
-    """A treebank is optional. It lends its words, and its heads are used only for scoring."""
+    """Save a finder. A treebank is optional: it lends its words, and its heads only score."""
     config = job.config
     sentences = _sentences(job) if config.dataset.path or config.dataset.download else []
     text = [s.words for s in sentences if config.heads.treebank_text]
-    finder = HeadFinder.train(job.corpus, text, config.heads, job.device, config.seed)
+    finder = SignalFinder.train(job.corpus, text, config.heads, job.device, config.seed)
     finder.save(job.output / "model")
     return (
         score_heads(job) if sentences else Report([{"name": "model", "scored": "no treebank"}], {})
     )
 
 
-def _sentences(job: Job[Config]) -> list[ParsedSentence]:
-    return read_sentences(job.dataset_path, job.config.dataset.encoding)
+def _corpus_or_finder(job: Job[C]) -> Corpus | SignalFinder:
+    """Return the corpus to learn from or, if there is none, a saved or the bundled finder."""
+    config, model = job.config, getattr(job.config, "model", None)
+    if config.corpus.path:
+        return job.corpus
+    if not model and config.heads.convention != CONTENT:
+        raise NpbracketError(
+            f"task={config.task.name} learns from text. Set corpus.path; or score a saved finder "
+            "with model=DIR, or the bundled one with heads.convention=content."
+        )
+    finder = SignalFinder.load(model, job.device)
+    if config.heads.convention == CONTENT != finder.convention:
+        raise NpbracketError(f"{model} finds function heads. Leave out heads.convention.")
+    return finder
+
+
+def _sentences(job: Job[C]) -> list[ParsedSentence]:
+    encoding = job.config.dataset.encoding
+    return [sentence for path in job.dataset_paths for sentence in read_sentences(path, encoding)]

@@ -8,12 +8,11 @@ from torch import Tensor
 from npbracket.bracketing.features.base import FeatureSet, Resources
 from npbracket.bracketing.triples import Triples
 from npbracket.errors import NpbracketError
-from npbracket.heads.finder import HeadFinder
 from npbracket.space.space import Space
 
 
 class HeadScores(FeatureSet):
-    """How much more like a head the first word is than the second, in ab, bc and ac."""
+    """Gives the head finder's preference for the first word in each of the pairs ab, bc and ac."""
 
     def __call__(self, triples: Triples) -> list[Tensor]:
         words = np.array(triples.phrases, object)[triples.owners[:, None], triples.head_positions]
@@ -25,7 +24,9 @@ class HeadScores(FeatureSet):
     def prepare(self, resources: Resources) -> None:
         if resources.corpus is None:
             raise NpbracketError("The heads features learn from text. Set corpus.path.")
-        self._finder = HeadFinder.train(
+        from npbracket.heads.finder import SignalFinder  # slow to import, and seldom needed
+
+        self._finder = SignalFinder.train(
             resources.corpus, [], resources.heads, resources.space.device, resources.seed
         )
 
@@ -33,4 +34,6 @@ class HeadScores(FeatureSet):
         self._finder.save(folder)
 
     def read(self, folder: Path, space: Space) -> None:
-        self._finder = HeadFinder.load(folder, space.device)
+        from npbracket.heads.finder import SignalFinder
+
+        self._finder = SignalFinder.load(folder, space.device)
