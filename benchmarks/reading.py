@@ -1,17 +1,14 @@
 """Time reading the same words into shards from each format, and one file on every worker.
 
-python -m benchmarks.reading --corpus FILE_OR_DIR [--shards 4]
+python -m benchmarks.reading --corpus FILE_OR_DIR [--files DIR]
 
 The tagged files are written from the raw text, with the tagger's lemmas and tags and made-up arcs.
 """
 
 import argparse
-import json
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +21,13 @@ from npbracket.corpus import raw_text, tagger
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
+from npbracket.progress import progress
 from npbracket.storage.reading import UTF8, list_files
+from npbracket.storage.writing import atomic_folder
 
+_FILES = {"Raw text": "corpus.txt", "WaCky": "corpus.vert", "CoNLL-U": "corpus.conllu"}
 _PENN_TAGS = {"n": "NN", "j": "JJ", "v": "VV", "r": "RB", "": "DT"}
 _UNIVERSAL_TAGS = {"n": "NOUN", "j": "ADJ", "v": "VERB", "r": "ADV", "": "DET"}
-_LINES_PER_RECORD = 10
 
 
 def as_wacky(shard: Shard) -> pa.Array:
@@ -60,25 +59,15 @@ def _lines(shard: Shard, tokens: pa.Array, opening: pa.Array | str, closing: str
     return pc.binary_join_element_wise(opening, pc.binary_join(sentences, "\n"), f"\n{closing}", "")
 
 
-def write_formats(corpus: Path, shard_count: int, folder: Path) -> dict[str, Path]:
-    """Write the start of the corpus in each format, as one uncompressed file."""
-    names = {"Raw text": "txt", "JSON lines": "jsonl", "WaCky": "vert", "CoNLL-U": "conllu"}
-    paths = {name: folder / f"corpus.{suffix}" for name, suffix in names.items()}
-    tagged: dict[str, Callable[[Shard], pa.Array]] = {"WaCky": as_wacky, "CoNLL-U": as_conllu}
+def write_formats(corpus: Path, folder: Path) -> None:
+    """Write the whole corpus in each format, as one uncompressed file."""
     blocks = raw_text.read_blocks(list_files(corpus), UTF8, CorpusSettings.shard_characters)
-    for block in islice(blocks, shard_count):
-        shard, lines = raw_text.encode_block(block), block.decode().split("\n")
-        starts = range(0, len(lines), _LINES_PER_RECORD)
-        records = ({"text": "\n".join(lines[n : n + _LINES_PER_RECORD])} for n in starts)
-        texts = chain(
-            [("Raw text", [block.decode()])],
-            [("JSON lines", (f"{json.dumps(record)}\n" for record in records))],
-            ((name, write(shard).to_pylist()) for name, write in tagged.items()),
-        )
-        for name, text in texts:
-            with paths[name].open("a", encoding="utf-8") as file:
+    for block in progress(filter(bytearray.strip, blocks), "Writing the formats"):
+        shard = raw_text.encode_block(block)
+        texts = [block.decode()], as_wacky(shard).to_pylist(), as_conllu(shard).to_pylist()
+        for name, text in zip(_FILES.values(), texts, strict=True):
+            with (folder / name).open("a", encoding="utf-8") as file:
                 file.writelines(text)
-    return paths
 
 
 def time_reading(path: Path, cache: Path, workers: Workers) -> tuple[float, int]:
@@ -95,13 +84,17 @@ def time_reading(path: Path, cache: Path, workers: Workers) -> tuple[float, int]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--corpus", type=Path, required=True, help="raw text")
-    parser.add_argument("--shards", type=int, default=4, help="how much of it to use")
+    parser.add_argument("--files", type=Path, help="a folder that keeps the files between runs")
     options = parser.parse_args()
     one, every = Workers(processes=1), Workers()
     print(f"{describe_machine()}\n\n| File | MB | Tokens | Workers | Seconds | Times raw text |")
     print("|---|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as scratch:
-        paths = write_formats(options.corpus, options.shards, Path(scratch))
+        folder = options.files or Path(scratch, "files")
+        if not folder.exists():
+            with atomic_folder(folder) as unfinished:
+                write_formats(options.corpus, unfinished)
+        paths = {name: folder / file for name, file in _FILES.items()}
         reference = None
         for name, workers in [*((name, one) for name in paths), ("Raw text", every)]:
             seconds, tokens = time_reading(paths[name], Path(scratch, "cache"), workers)
