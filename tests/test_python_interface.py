@@ -222,3 +222,18 @@ def test_several_files_are_read_as_one(tmp_path):
 def test_a_mistaken_argument_is_named(tiny_space, tiny_phrases, settings, message):
     with pytest.raises(nb.NpbracketError, match=message):
         nb.Bracketer.train(**{"phrases": tiny_phrases, "space": tiny_space} | settings)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+def test_the_interface_works_on_a_gpu(tiny_space, tiny_phrases, tmp_path):
+    tiny_space.save(tmp_path / "space")
+    space = nb.Space.load(tmp_path / "space", "cuda")
+    training = {"loss": "contrastive", "epochs": 1, "limit": 100, "mixed_precision": False}
+    model = nb.fit_composition(space, "wadd", training=training)
+    assert space.neighbours(model.compose("(hot tea) bank"), 1)[0][1] > 0.5
+    result = nb.cross_validate(tiny_phrases, composition=model, limit=90, **QUICK)
+    assert result.accuracy > 0.9
+    assert len(result.controls()) == 2
+    features = nb.PhraseFeatures(composition=model).fit_transform(["crude oil bank"])
+    assert features.shape == (1, 14)
