@@ -101,7 +101,9 @@ def test_a_space_is_built_once_whatever_patterns_are_asked_for(corpus, monkeypat
     first = build_space(corpus, SETTINGS)
     monkeypatch.delattr(building, "reduce_counts")
     second = build_space(corpus, SETTINGS, patterns=["gapped"])
-    assert (second.fingerprint, set(second.patterns)) == (first.fingerprint, {"adjacent", "gapped"})
+    assert second.vector_fingerprint == first.vector_fingerprint
+    assert second.fingerprint != first.fingerprint  # which covers the counts too
+    assert set(second.patterns) == {"adjacent", "gapped"}
 
 
 def test_a_space_may_have_no_phrases(corpus):

@@ -5,8 +5,14 @@ from typing import Any, cast
 
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job, existing
-from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
+from npbracket.app.tasks.meaning import compositionality_of
+from npbracket.datasets.judgements import (
+    read_phrase_scores,
+    read_phrases_to_score,
+    read_rated_pairs,
+)
 from npbracket.evaluation import judgements
+from npbracket.evaluation.compositionality import report_compositionality
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.curves import plot_curves
 from npbracket.evaluation.experiment import CrossValidation, validate_trainer
@@ -41,6 +47,8 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
         for name, (read, _) in _RATINGS.items()
         if (path := getattr(config.judgements, name))
     }
+    path = config.judgements.compositionality
+    compounds = read_phrases_to_score(existing(path), config.dataset.encoding) if path else []
     phrases = job.phrases()
     trainer, result = job.trainer, validate_trainer(job.trainer, phrases)
     result.model.save(job.output / "model")
@@ -65,6 +73,9 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
         metrics["controls"] = {row["name"]: row for row in controls}
     for key, items in ratings.items():
         metrics[key] = _RATINGS[key][1](space, composer, items).metrics
+    if compounds:
+        scores = compositionality_of(job, trainer.composition, compounds)
+        metrics["compositionality"] = report_compositionality(scores, compounds).metrics
     if trainer.coordinations:
         coordination = validate_coordinator(space, composer, trainer.coordinations)
         tables["coordination"], metrics["coordination"] = coordination.results, coordination.metrics
