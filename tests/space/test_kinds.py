@@ -138,3 +138,12 @@ def test_modernbert_can_be_saved_with_fewer_layers(encoder, tmp_path):
     transformers.ModernBertModel(config).save_pretrained(tmp_path / "modern")
     load_encoder(str(tmp_path / "modern"), depth=0.5)[1].save_pretrained(tmp_path / "cut")
     assert len(transformers.AutoModel.from_pretrained(tmp_path / "cut").layers) == 2
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_an_encoder_space_is_the_same_on_a_gpu(tiny_corpus, encoder):
+    settings = replace(encoder, dimensions=3)
+    on_gpu, on_cpu = (build_space(tiny_corpus, settings, torch.device(d)) for d in ("cuda", "cpu"))
+    assert on_gpu.vectors.is_cuda and on_gpu.phrases.is_cuda
+    torch.testing.assert_close(on_gpu.vectors.cpu().abs(), on_cpu.vectors.abs(), atol=1e-3, rtol=0)
