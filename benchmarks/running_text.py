@@ -96,7 +96,7 @@ def _is_right(doc: Doc, phrase: WrittenPhrase) -> bool:
 
 def _row(name: str, phrases: Sequence[WrittenPhrase], is_right: np.ndarray) -> Row:
     members = {kind: [kind in phrase.kinds for phrase in phrases] for kind in _KINDS}
-    return {"name": name} | {
+    return {"system": name} | {
         k: float(is_right[own].mean()) for k, own in members.items() if any(own)
     }
 

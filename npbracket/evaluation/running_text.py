@@ -35,13 +35,7 @@ class Verdicts:
 
     @cached_property
     def is_correct(self) -> np.ndarray:
-        trees = [answer.whole_structure() for answer in self.answers]
-        return np.array(
-            [
-                tree is not None and last_word(tree) == len(p.words) - 1 and p.spans <= spans(tree)
-                for p, tree in zip(self.phrases, trees, strict=True)
-            ]
-        )
+        return np.array(list(map(_is_right, self.phrases, self.answers)))
 
     @cached_property
     def is_answered(self) -> np.ndarray:
@@ -154,6 +148,12 @@ def last_word_before_a_preposition(words: Sequence[str]) -> int:
     prepositions = {*PREPOSITIONS, *RARER_PREPOSITIONS}
     before = (n for n, word in enumerate(words[1:]) if word.lower() in prepositions)
     return next(before, len(words) - 1)
+
+
+def _is_right(phrase: WrittenPhrase, answer: Bracketing) -> bool:
+    if (tree := answer.whole_structure()) is None or last_word(tree) != len(phrase.words) - 1:
+        return False
+    return answer.words[-1] == phrase.words[-1] and phrase.spans <= spans(tree)
 
 
 def _accuracy(name: str, is_correct: np.ndarray) -> Accuracy:

@@ -8,9 +8,11 @@ from npbracket.bracketing.recursive.chart import splits_of
 from npbracket.bracketing.recursive.spelling import is_conjunction
 from npbracket.datasets.phrase import Tree, show_tree, without_outer_marks
 from npbracket.datasets.running_text.phrase import OUTSIDE, count_determiners
+from npbracket.english import ABBREVIATIONS, FINAL_ABBREVIATIONS
 from npbracket.limits import MAX_PHRASE_WORDS
 
 _ADDRESS = re.compile(r"://|\bwww\.\w|\w@\w+\.\w")
+_ABBREVIATION = re.compile(f"{ABBREVIATIONS}|{FINAL_ABBREVIATIONS}")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -27,6 +29,8 @@ def read_question(text: str) -> Question:
     tokens = without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
     if not _LETTER_OR_DIGIT.search(text):
         return Question([], [], "empty: there are no words")
+    if tokens and _ABBREVIATION.fullmatch(tokens[-1]) and f"{tokens[-1]}." in text[-12:]:
+        tokens[-1] += "."
     skipped = count_determiners(tokens)
     words, problem = tokens[skipped:], None
     if len(words) > MAX_PHRASE_WORDS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -130,7 +131,7 @@ class RecursiveBracketer(Bracketer):
             own = [words[n] for n in positions], [sentences[n] for n in positions]
             inputs = describe(self.space, self.network.spelling, *own)
             readings = zip(
-                self._rank(inputs, count),
+                self._best_trees(inputs, count),
                 inputs.is_conjunction.tolist(),
                 self._are_unknown(inputs),
                 strict=True,
@@ -141,7 +142,7 @@ class RecursiveBracketer(Bracketer):
                 )
         return [answers[position] for position in range(len(texts))]
 
-    def _rank(self, inputs: Inputs, count: int) -> Iterator[tuple[Ranked, tuple[int, ...]]]:
+    def _best_trees(self, inputs: Inputs, count: int) -> Iterator[tuple[Ranked, tuple[int, ...]]]:
         """Yield each phrase's best trees, and the head arcs of the very best."""
         if inputs.length == 1:
             yield from [([(0, 1.0)], (OUTSIDE,))] * len(inputs)
@@ -206,7 +207,7 @@ def _bracketing(
     noun_phrase_chance: float,
 ) -> Bracketing:
     determiners, words, _ = question
-    unknown = [spell(w).bare for w, flag in zip(words, are_unknown, strict=True) if flag]
+    unknown = [spell(word).bare for word in compress(words, are_unknown)]
     # The chart's probabilities assume a noun phrase of words that the model knows.
     trust = min(1, 2 * noun_phrase_chance)
     if 2 * len(unknown) > len(words) > 1:

@@ -55,7 +55,8 @@ class WordEncoder(nn.Module):
 
         means = pieces / pieces.sum(2, keepdim=True).clamp(min=1)
         attention = means[:, None] @ torch.cat(outputs.attentions, 1) @ pieces.mT[:, None]
-        later, earlier = torch.tril_indices(*attention.shape[2:], -1, device=pieces.device)
+        length = len(phrases[0])
+        later, earlier = torch.tril_indices(length, length, -1, device=pieces.device)
         both_ways = torch.cat([attention[..., later, earlier], attention[..., earlier, later]], 1)
         return means @ outputs.last_hidden_state, (both_ways.mT + 1e-3).sqrt()
 

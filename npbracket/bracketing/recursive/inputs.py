@@ -20,6 +20,8 @@ CUES = ("gapped", "whole", "capitalised", "hyphenated", "paraphrased", "coordina
 WORD_MEASURES = 5
 PAIR_MEASURES = 6 + len(CUES)
 
+_NAME_AND_ENDING = re.compile(r"([A-Z]\w+)-[a-z]")
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -62,13 +64,14 @@ def pair_number(first: Tensor, second: Tensor) -> Tensor:
 def number_words(phrases: Sequence[Words]) -> tuple[list[str], np.ndarray]:
     """Return the distinct words of phrases of one length, and each phrase as places among them."""
     numbers: dict[str, int] = {}
-    places = [[numbers.setdefault(w, len(numbers)) for w in unshouted(words)] for words in phrases]
+    places = [[numbers.setdefault(w, len(numbers)) for w in words] for words in phrases]
     return list(numbers), np.array(places)
 
 
 def unshouted(words: Words) -> Words:
     """Return the words, in lower case if all are in capitals, which then say nothing."""
-    return [word.lower() for word in words] if " ".join(words).isupper() else words
+    is_shouted = not words[-1].islower() and " ".join(words).isupper()
+    return [word.lower() for word in words] if is_shouted else words
 
 
 def describe(
@@ -78,11 +81,13 @@ def describe(
     sentences: Sequence[str | None] = (),
 ) -> Inputs:
     """Look up phrases of one length. Each distinct word is looked up once."""
-    words, places = number_words(phrases)
+    words, places = number_words(phrases := [unshouted(words) for words in phrases])
     bare = [spell(word).bare for word in words]
     found = space.finder.find([bare])[0]
     # In "New York-based", it is "York" that goes with the word before.
-    openings = space.finder.find([[_opening(word) for word in bare]])[0].terms
+    openings = found.terms.copy()
+    if names := {n: name[1] for n, w in enumerate(bare) if (name := _NAME_AND_ENDING.match(w))}:
+        openings[[*names]] = space.finder.find([[*names.values()]]).terms[0]
     roles = associations_of(space).roles(found.terms) * [1 / 8, 1, 1]
     measures = np.column_stack([found.is_known, found.terms >= 0, roles]).astype(np.float32)
     seconds, firsts = np.tril_indices(places.shape[1], -1)
@@ -90,15 +95,10 @@ def describe(
     conjunctions = np.array([is_conjunction(word) for word in words])
     by_word = (*spelling.describe(words), found.rows, measures, conjunctions)
     return Inputs(
-        [unshouted(words) for words in phrases],
+        phrases,
         sentences or [None] * len(phrases),
         *(torch.as_tensor(a, device=space.device) for a in (*(a[places] for a in by_word), pairs)),
     )
-
-
-def _opening(word: str) -> str:
-    name = re.match(r"([A-Z]\w+)-[a-z]", word)
-    return name[1] if name else word
 
 
 def _pair_measures(space: Space, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:

@@ -61,11 +61,10 @@ class Network(nn.Module):
         )
         self.to_word = nn.Linear(2 * width, width)
         self.dropout = nn.Dropout(settings.dropout)
-        self.scorer = nn.Sequential(
-            nn.Linear(3 * (width + _PAIR_SIZE), width), nn.ReLU(), nn.Linear(width, 2)
-        )
+        hidden, outputs = nn.Linear(3 * (width + _PAIR_SIZE), width), nn.Linear(width, 2)
+        self.scorer = nn.Sequential(hidden, nn.ReLU(), outputs)
         # Labels may say nothing of heads. These stay on the right until some label moves them.
-        self.scorer[2].weight.data[1], self.scorer[2].bias.data[1] = 0, -1
+        outputs.weight.data[1], outputs.bias.data[1] = 0, -1
         self.register_buffer("temperature", torch.ones(()))
 
     @property
@@ -104,6 +103,7 @@ class Network(nn.Module):
         penalties = chart.conjunction_penalties(inputs.is_conjunction.T)
         inside, outputs = vectors.new_zeros(vectors.shape[:2]), []
         gain = self.settings.width**0.5  # layers are initialised for values near one
+        pairs = pairs / gain
         for level in chart.levels:
             left, right = (vectors.index_select(0, side) for side in (level.left, level.right))
             parts = (
@@ -111,8 +111,10 @@ class Network(nn.Module):
                 for own, positions in [(left, level.left_words), (right, level.right_words)]
             )
             composed = unit(self.composition(*parts)).view_as(left)
-            evidence = torch.cat([left, right, composed, pairs[level.splits] / gain], 2)
-            outputs.append(self.scorer(evidence * gain))
+            evidence = torch.cat([left, right, composed, pairs[level.splits]], 2)
+            outputs.append(self.scorer(evidence.mul_(gain)))
+            if level.width == chart.length:
+                break  # nothing reads the whole phrase's vector
             totals = outputs[-1][..., 0] + penalties[level.splits]
             totals = level.by_span(totals + inside[level.left] + inside[level.right])
             spans = (totals.softmax(1)[..., None] * level.by_span(composed)).sum(1)

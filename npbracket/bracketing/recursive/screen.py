@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.recursive.inputs import Words, number_words
+from npbracket.bracketing.recursive.inputs import Words, number_words, unshouted
 from npbracket.bracketing.recursive.spelling import SpellingLayer
 from npbracket.bracketing.training import by_length
 from npbracket.progress import progress
@@ -68,6 +68,6 @@ class Screen(nn.Module):
         return self.eval()
 
     def _describe(self, texts: Sequence[Words]) -> list[Tensor]:
-        words, places = number_words(texts)
+        words, places = number_words([unshouted(text) for text in texts])
         device = self.verdict.weight.device
         return [torch.as_tensor(a[places], device=device) for a in self.spelling.describe(words)]

@@ -1,6 +1,7 @@
 """What a word's letters and marks say about it, with no corpus."""
 
 import re
+import struct
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -29,7 +30,9 @@ _MARKED = re.compile(
     re.DOTALL,
 )
 _ENDINGS, _FUNCTION_WORDS, _EMBEDDED = 2048, 1024, 24
-_TRAITS = 24
+_TRAIT_COUNT = 24
+_TRAITS = struct.Struct(f"{_TRAIT_COUNT}f")
+_DIGIT, _YEAR = re.compile(r"\d"), re.compile(r"(1[5-9]|20)\d\d")
 
 
 class Spelling(NamedTuple):
@@ -39,7 +42,8 @@ class Spelling(NamedTuple):
     """The word without the brackets, commas and possessive ending that touch it."""
     buckets: tuple[int, int]
     """Hashes of its last letters and, for a function word or a number, of its whole form."""
-    traits: tuple[float, ...]
+    traits: bytes
+    """Its case, marks, tag and length, as packed 32-bit floats."""
 
 
 def is_conjunction(word: str) -> bool:
@@ -53,16 +57,17 @@ def spell(word: str) -> Spelling:
     parts = _MARKED.fullmatch(word)
     assert parts, "a word is never empty"
     bare, closing = parts["bare"], parts["closing"]
-    form, term = re.sub(r"\d", "0", plain_form(bare)), term_of(bare)
+    plain, term = plain_form(bare), term_of(bare)
+    form, tag = _DIGIT.sub("0", plain), tag_of(term)
     traits = (
-        *(tag_of(term) == tag for tag in (NOUN, ADJECTIVE, VERB, ADVERB, "")),
-        is_plural(plain_form(bare), term),
+        *(tag == NOUN, tag == ADJECTIVE, tag == VERB, tag == ADVERB, not tag),
+        is_plural(plain, term),
         bare[0].isupper(),
         bare.isupper() and len(bare) > 1,
         not bare[1:].islower() and not bare.isupper() and bare.isalpha() and len(bare) > 1,
         "0" in form,
         not any(map(str.isalpha, bare)),
-        bool(re.fullmatch(r"(1[5-9]|20)\d\d", bare)),
+        bool(_YEAR.fullmatch(bare)),
         "-" in form,
         form.endswith("-"),
         "/" in form,
@@ -77,7 +82,7 @@ def spell(word: str) -> Spelling:
         is_conjunction(word),
     )
     whole = 0 if term else 1 + _hash(form) % (_FUNCTION_WORDS - 1)
-    return Spelling(bare, (_hash(form[-3:]) % _ENDINGS, _ENDINGS + whole), traits)
+    return Spelling(bare, (_hash(form[-3:]) % _ENDINGS, _ENDINGS + whole), _TRAITS.pack(*traits))
 
 
 def _hash(text: str) -> int:
@@ -99,7 +104,7 @@ class SpellingLayer(nn.Module):
         self.register_buffer("form_levels", torch.zeros(1, form_dimensions, dtype=torch.int8))
         self.buckets = nn.Embedding(_ENDINGS + _FUNCTION_WORDS, _EMBEDDED)
         nn.init.normal_(self.buckets.weight, std=0.1)
-        self.linear = nn.Linear(_TRAITS + 2 * _EMBEDDED + form_dimensions, outputs)
+        self.linear = nn.Linear(_TRAIT_COUNT + 2 * _EMBEDDED + form_dimensions, outputs)
         self._form_rows: dict[str, int] = {}
 
     def set_forms(self, names: Sequence[str], vectors: Tensor) -> None:
@@ -116,16 +121,18 @@ class SpellingLayer(nn.Module):
             names = unpack_strings(self.form_names.cpu().numpy())
             self._form_rows = {name: row for row, name in enumerate(["", *names])}
         spellings = [spell(word) for word in words]
-        ids = [(*spelling.buckets, self._form_row(spelling.bare)) for spelling in spellings]
-        return np.array(ids), np.array([spelling.traits for spelling in spellings], np.float32)
+        rows = [self._form_rows.get(s.bare) or self._like_form_row(s.bare) for s in spellings]
+        endings, wholes = zip(*[spelling.buckets for spelling in spellings], strict=True)
+        traits = np.frombuffer(b"".join([spelling.traits for spelling in spellings]), np.float32)
+        return np.column_stack([endings, wholes, rows]), traits.reshape(len(words), -1)
 
     def knows(self, ids: Tensor) -> Tensor:
         """Return which of the described words are function words, numbers or listed forms."""
         return (ids[..., 1] > _ENDINGS) | (ids[..., 2] > 0)
 
-    def _form_row(self, bare: str) -> int:
+    def _like_form_row(self, bare: str) -> int:
         last = bare.rpartition("-")[2]
-        for form in (bare, bare.lower(), bare.capitalize(), bare.upper(), last, last.lower()):
+        for form in (bare.lower(), bare.capitalize(), bare.upper(), last, last.lower()):
             if row := self._form_rows.get(form):
                 return row
         return 0

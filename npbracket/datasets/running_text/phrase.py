@@ -155,7 +155,7 @@ class Stretch:
 
 def count_determiners(words: Sequence[str]) -> int:
     """Count the leading words, such as "the" or "all my", that stand outside a phrase's tree."""
-    lower = [word.lower() for word in words[:-1]]
+    lower = [word.lower() for word in words[:-1][:3]]
     count = int(len(lower) > 1 and lower[0] in PREDETERMINERS and lower[1] in DETERMINERS)
     # "A and B" and "this or that" have no determiner.
     is_conjunct = count + 1 < len(lower) and lower[count + 1] in COORDINATORS
