@@ -9,6 +9,7 @@ from npbracket.threads import let_idle_threads_sleep
 if TYPE_CHECKING:
     from npbracket.bracketing.bracketer import Bracketer, Bracketing
     from npbracket.bracketing.estimators import BracketingClassifier, PhraseFeatures
+    from npbracket.bracketing.head_finder import HeadFinder
     from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
     from npbracket.composition.compositionality import score_compositionality
     from npbracket.composition.fitted import fit_composition
@@ -20,6 +21,7 @@ __all__ = [
     "Bracketer",
     "Bracketing",
     "BracketingClassifier",
+    "HeadFinder",
     "NpbracketError",
     "PhraseFeatures",
     "RecursiveBracketer",
@@ -37,6 +39,7 @@ _LAZY = {
     "Bracketer": "bracketing.bracketer",
     "Bracketing": "bracketing.bracketer",
     "BracketingClassifier": "bracketing.estimators",
+    "HeadFinder": "bracketing.head_finder",
     "PhraseFeatures": "bracketing.estimators",
     "RecursiveBracketer": "bracketing.recursive.bracketer",
     "Space": "space.space",

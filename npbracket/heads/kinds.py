@@ -179,9 +179,7 @@ def _solve(kernel: PhraseKernel, targets: Tensor) -> tuple[Tensor, Tensor]:
 
 def _calibrate(scores: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
     """Fit log odds to scores. One made-up case of each label serves where all labels agree."""
-    from sklearn.linear_model import (
-        LogisticRegression,
-    )  # slow to import, and only training needs it
+    from sklearn.linear_model import LogisticRegression  # slow, and only training needs it
 
     model = LogisticRegression(C=10).fit(np.append(scores, [0, 0])[:, None], [*labels, 0, 1])
     return float(model.coef_[0, 0]), float(model.intercept_[0])
