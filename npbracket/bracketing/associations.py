@@ -10,7 +10,7 @@ from npbracket.corpus.tagger import NOUN, is_term
 from npbracket.space.space import Space
 
 _NEIGHBOURS = 10
-_PAIRS_AT_ONCE = 1 << 19
+_PAIRS_AT_ONCE = 1 << 17
 _PRIOR = 0.2  # added to seen and expected counts alike, so that no evidence gives zero
 
 

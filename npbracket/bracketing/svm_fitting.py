@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 MOST_EXACT_ROWS = 6000  # their kernel takes 290 MB
 _CALIBRATION_FOLDS = 3
 _LANDMARKS = 2048
+_ROUGH_STRENGTH = 3.0
 _JITTER = 1e-3  # keeps the weights small enough for float32 where landmarks nearly coincide
 _INTERCEPT_SCALE = 10.0  # a large constant feature leaves the intercept almost unpenalised
 _ITERATIONS = 50
@@ -64,7 +66,7 @@ def start_fitting(
     gamma = 1 / features.var(0, correction=0).sum().clamp(min=1e-10)  # scikit-learn's "scale"
     is_left = labels > 0.5
     if len(features) > MOST_EXACT_ROWS:
-        machines = _fit_through_landmarks(features, is_left, strengths, gamma, calibrated)
+        machines = _fit_approximately(features, is_left, strengths, gamma, calibrated)
         return lambda: machines
     return _start_exact_fits(features, is_left.cpu().numpy(), strengths, gamma, threads, calibrated)
 
@@ -93,14 +95,15 @@ def _start_exact_fits(
         weights, intercepts = _gather(fits)
         if splits:
             margins = np.zeros_like(weights)
-            for (known, held), partial in zip(splits, partial_fits, strict=True):
-                own_weights, own_intercepts = _gather(partial)
+            for (known, held), own in zip(splits, partial_fits, strict=True):
+                own_weights, own_intercepts = _gather(own)
                 margins[held] = whole[np.ix_(held, known)] @ own_weights + own_intercepts
             slopes = np.array([calibration_slope(column, is_left) for column in margins.T])
             weights, intercepts = weights * slopes, intercepts * slopes
         used = np.flatnonzero(weights.any(1))
         supports = features[torch.as_tensor(used, device=features.device)]
-        return Machines(supports, *map(features.new_tensor, (weights[used], intercepts)), gamma)
+        on_device = features.new_tensor
+        return Machines(supports, on_device(weights[used]), on_device(intercepts), gamma)
 
     return finish
 
@@ -135,20 +138,37 @@ def _gather(fits: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack(weights), np.array(intercepts)
 
 
-def _fit_through_landmarks(
+def _fit_approximately(
     features: Tensor,
     is_left: Tensor,
     strengths: Sequence[float],
     gamma: Tensor,
     calibrated: bool,
 ) -> Machines:
-    """Fit SVMs whose support vectors are a random sample of the rows (Nyström's method).
+    """Fit SVMs with a fixed number of support vectors, in time and memory linear in the rows.
 
-    Time and memory are linear in the number of rows.
+    A rough fit first finds the rows inside the margin, from which an exact SVM takes its own.
     """
     order = torch.randperm(len(features), generator=torch.Generator().manual_seed(0))
-    order = order.to(features.device)
-    landmarks, held = features[order[:_LANDMARKS]], order[-(len(order) // 5) :]
+    order, fit = order.to(features.device), partial(_fit_through, features, is_left, gamma)
+    rough = fit(features[order[: _LANDMARKS // 4]], [_ROUGH_STRENGTH])
+    is_clear = (rough(features)[:, 0] * torch.where(is_left, 1, -1) > 1)[order]
+    landmarks = features[order[is_clear.byte().argsort(stable=True)[:_LANDMARKS]]]
+    return fit(landmarks, strengths, held=order[::5] if calibrated else None)
+
+
+def _fit_through(
+    features: Tensor,
+    is_left: Tensor,
+    gamma: Tensor,
+    landmarks: Tensor,
+    strengths: Sequence[float],
+    held: Tensor | None = None,
+) -> Machines:
+    """Fit SVMs to all rows, with `landmarks` as their support vectors (Nyström's method).
+
+    If `held` numbers some rows, a second fit without them calibrates the first.
+    """
     among = kernel(landmarks, landmarks, gamma).double()
     among.diagonal().add_(_JITTER)
     root = torch.linalg.cholesky(among).float()
@@ -159,12 +179,12 @@ def _fit_through_landmarks(
         similarities = kernel(features[part], landmarks, gamma)
         points[part, :-1] = torch.linalg.solve_triangular(root, similarities.T, upper=False).T
 
-    # Each strength has a second machine, which is calibrated on rows that count for nothing in it.
-    counts = features.new_ones(2, len(features))
-    counts[1, held] = 0
+    counts = features.new_ones(1 if held is None else 2, len(features))
+    if held is not None:
+        counts[1, held] = 0
     solutions = _solve_linear(points, is_left, strengths, counts)
     solution = solutions[:, 0].T
-    if calibrated:
+    if held is not None:
         margins, truth = (solutions[:, 1] @ points[held].T).cpu(), is_left[held].cpu().numpy()
         slopes = [calibration_slope(row, truth) for row in margins.numpy()]
         solution = solution * features.new_tensor(slopes)

@@ -31,7 +31,7 @@ class PatternCounts:
         if not len(self.keys):
             return np.zeros(keys.shape, np.int64)
         places = np.searchsorted(self.keys[:-1], keys)
-        return np.where(self.keys[places] == keys, self.counts[places], 0)
+        return np.where(self.keys[places] == keys, self.counts[places], 0).astype(np.int64)
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the first and the second ids of all the pairs."""
@@ -50,7 +50,7 @@ class PatternCounts:
     def from_arrays(cls, arrays: Arrays) -> "PatternCounts":
         keys = _integers(arrays["gaps"])
         keys.cumsum(out=keys)
-        return cls(keys, _integers(arrays["counts"]).reshape(keys.shape))
+        return cls(keys, _integers(arrays["counts"], least_bytes=4).reshape(keys.shape))
 
 
 def _byte_planes(values: np.ndarray) -> np.ndarray:
@@ -59,7 +59,9 @@ def _byte_planes(values: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(values, "<i8").view(np.uint8).reshape(-1, 8).T[:used].copy()
 
 
-def _integers(planes: np.ndarray) -> np.ndarray:
-    values = np.zeros((planes.shape[1], 8), np.uint8)
+def _integers(planes: np.ndarray, least_bytes: int = 8) -> np.ndarray:
+    """Join byte planes into signed integers of `least_bytes`, or of 8 if they need more."""
+    width = least_bytes if len(planes) < least_bytes else 8
+    values = np.zeros((planes.shape[1], width), np.uint8)
     values[:, : len(planes)] = planes.T
-    return values.view("<i8").ravel()
+    return values.view(f"<i{width}").ravel()

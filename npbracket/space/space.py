@@ -1,5 +1,8 @@
 """Word vectors, observed phrase vectors and corpus counts."""
 
+# mypy takes the UnpackedOnUse fields for defaults, which must come last.
+# mypy: disable-error-code="misc"
+
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -149,7 +152,9 @@ class Space:
         words = self.vocabulary
         counts = [array for table in self.patterns.values() for array in (table.keys, table.counts)]
         names = self.vector_fingerprint, words.token_count, words.terms, words.readings
-        return _digest((*names, [*self.patterns]), [words.counts, *counts])
+        return _digest(
+            (*names, [*self.patterns]), (a.astype(np.int64) for a in [words.counts, *counts])
+        )
 
     @cached_property
     def vector_fingerprint(self) -> str:
