@@ -1,12 +1,15 @@
 """CUDA against the CPU. NPBRACKET_TEST_DEVICE=cpu runs these bodies without a GPU."""
 
+import json
 import os
 from dataclasses import replace
 
 import pytest
 import torch
 
-from npbracket import Bracketer, Space
+from benchmarks import gpu
+from npbracket import Bracketer, RecursiveBracketer, Space
+from npbracket.bracketing import svm_fitting
 from npbracket.bracketing.features import FEATURE_SETS
 from npbracket.bracketing.training import DecisionTable
 from npbracket.composition.fitting import fit_composer
@@ -21,7 +24,7 @@ from npbracket.storage.cache import Cache
 
 DEVICE = os.environ.get("NPBRACKET_TEST_DEVICE", "cuda")
 EXACT = ["add", "mult", "wadd", "vadd", "dil", "fulladd", "lexfunc", "plf"]
-NEURAL = ["matrix", "wmask", "fulllex", "transweight"]
+NEURAL = ["matrix", "wmask", "fulllex", "transweight", "gated"]
 
 pytestmark = [
     pytest.mark.gpu,
@@ -37,7 +40,7 @@ def space(tiny_space, tmp_path_factory):
 
 @pytest.fixture
 def cache(tmp_path):
-    """Keys do not name the device, so the CPU's cache would answer for it."""
+    """With NPBRACKET_TEST_DEVICE=cpu, the reference's cache would answer for the device."""
     return Cache(tmp_path / "cache")
 
 
@@ -108,12 +111,52 @@ def test_cross_validation_is_as_accurate(tiny_phrases, tiny_resources, resources
     assert ours == pytest.approx(reference, abs=0.03)
 
 
-def test_a_model_brackets_alike(tiny_bracketer, tiny_model_folder):
+def test_the_svm_through_landmarks_has_the_same_log_odds(train_tiny, resources, monkeypatch):
+    monkeypatch.setattr(svm_fitting, "MOST_EXACT_ROWS", 10)
+    phrases = [("crude", "oil", "bank"), ("hot", "bank", "loan")]
+    ours, reference = (m.log_odds(phrases) for m in (train_tiny(resources=resources), train_tiny()))
+    assert ours == pytest.approx(reference, abs=0.05)
+
+
+@pytest.mark.parametrize(("composition", "context_layers"), [("gated", 0), ("fulllex", 1)])
+def test_a_recursive_model_learns_on_the_device_and_answers_alike_on_the_cpu(
+    space, cache, tiny_phrases, tmp_path, composition, context_layers
+):
+    model = RecursiveBracketer.train(
+        tiny_phrases,
+        space,
+        composition=composition,
+        recursive={"width": 16, "context_layers": context_layers},
+        training={"epochs": 6, "batch_size": 16, "patience": 6, "learning_rate": 0.01},
+        cache_dir=cache.root,
+    )
+    answers = model.bracket([phrase.text for phrase in tiny_phrases])
+    right = [a.structure == p.tree for a, p in zip(answers, tiny_phrases, strict=True)]
+    assert sum(right) > 0.8 * len(right)
+    model.save(tmp_path / "model")
+    assert_same_answers(model, Bracketer.load(tmp_path / "model"))
+
+
+def test_the_bundled_model_brackets_alike():
+    assert_same_answers(Bracketer.load(device=DEVICE), Bracketer.load())
+
+
+def assert_same_answers(on_device, on_cpu):
     phrases = ["crude oil bank", "hot tea bank loan", "gas and oil pipeline", "zorb tea", "of"]
-    answers = Bracketer.load(tiny_model_folder, DEVICE).bracket(phrases)
-    for ours, reference in zip(answers, tiny_bracketer.bracket(phrases), strict=True):
-        assert ours.tree == reference.tree
+    answers = (model.bracket(phrases, k_best=2) for model in (on_device, on_cpu))
+    for ours, reference in zip(*answers, strict=True):
+        assert (ours.tree, ours.head) == (reference.tree, reference.head)
         assert ours.probability == pytest.approx(reference.probability, abs=1e-3)
+
+
+def test_the_benchmark_finds_that_every_stage_agrees(tmp_path):
+    gpu.main(["--device", DEVICE, "--scale", "0.05", "--output", str(tmp_path / "gpu.json")])
+    stages = json.loads((tmp_path / "gpu.json").read_text())["stages"]
+    assert {row["stage"]: row["status"] for row in stages} == dict.fromkeys(gpu.WORKLOADS, "agrees")
+
+
+def test_a_model_brackets_alike(tiny_bracketer, tiny_model_folder):
+    assert_same_answers(Bracketer.load(tiny_model_folder, DEVICE), tiny_bracketer)
 
 
 def test_a_model_trained_on_the_device_loads_on_the_cpu(train_tiny, resources, tmp_path):

@@ -1,0 +1,10 @@
+import subprocess
+import sys
+
+
+def test_bracketing_imports_nothing_that_only_training_needs():
+    program = "from npbracket.app.cli import main; main(['bracket', 'live fish tank'])"
+    program += "; import sys; print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "torch" in printed
+    assert not {"sklearn", "scipy", "pyarrow", "joblib", "hydra", "sympy"} & {*printed}
