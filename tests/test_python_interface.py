@@ -77,10 +77,10 @@ def test_the_docstrings_examples_hold(bundled, monkeypatch):
     assert not runner.failures
 
 
-@pytest.mark.parametrize("owner", ["Space", "Bracketer", "PhraseFeatures", "BracketingClassifier"])
+@pytest.mark.parametrize("owner", [name for name in nb.__all__ if name[0].isupper()])
 def test_public_methods_have_docstrings(owner):
     public = getattr(nb, owner)
-    methods = (getattr(public, name) for name in vars(public) if not name.startswith("_"))
+    methods = (getattr(public, name, None) for name in vars(public) if name[0] != "_")
     assert all(method.__doc__ for method in methods if inspect.isroutine(method))
 
 

@@ -41,7 +41,7 @@ def correct_arcs(phrase: Span, words: list[Word], tree: Tree, arcs: Sequence[int
                     token.head = roots[head]
     for token in phrase.doc[phrase.start : words[0].tokens[0].i]:
         # An arc from a determiner into the middle could cross the new ones.
-        if (head := places.get(token.head.i)) is not None and not words[head].is_possessor:
+        if (above := places.get(token.head.i)) is not None and not words[above].is_possessor:
             token.head = roots[-1]
 
 

@@ -79,8 +79,11 @@ def _differences(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iter
     for key, value in values.items():
         default = defaults.get(key)
         # Another composition model or classifier brings options that nobody gave.
-        is_group = isinstance(value, dict) and isinstance(default, dict)
-        if is_group and (key == "task" or value.get("name") == default.get("name")):
+        if (
+            isinstance(value, dict)
+            and isinstance(default, dict)
+            and (key == "task" or value.get("name") == default.get("name"))
+        ):
             yield from (f"{key}.{inner}" for inner in _differences(value, default))
         elif value != default:
             yield key

@@ -168,7 +168,7 @@ class BracketingClassifier(ClassifierMixin, _OnPhrases):
         probabilities = np.tile(self.class_prior_, (len(answers), 1))
         refused = []
         for row, answer in zip(probabilities, answers, strict=True):
-            side = BRACKETING_NAMES.get(answer.whole_structure())
+            side = BRACKETING_NAMES.get(answer.whole_structure() or ())
             if side is None or answer.probability is None:
                 refused.append(answer.phrase)
             else:

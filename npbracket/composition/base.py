@@ -84,7 +84,7 @@ class Composition(nn.Module):
                 options.pop(first, None)
                 self._options = dict(zip(names, arguments[1:], strict=False)) | options
 
-            cls.__init__ = noting  # type: ignore[method-assign]
+            cls.__init__ = noting  # type: ignore[assignment]
 
     def forward(self, left: Constituent, right: Constituent) -> Tensor:
         """Return the phrases' vectors, (batch, dimensions). The caller scales them to length 1."""

@@ -145,7 +145,7 @@ class _Lexicon:
         lengths = np.array([*map(len, phrases)])
         for length in {*lengths.tolist()} & {*range(2, MAX_PHRASE_WORDS + 1)}:
             members = np.flatnonzero(lengths == length)
-            places = [[self._places[word] for word in phrases[n]] for n in members]
+            places = [[self._places[word] for word in phrases[n]] for n in members.tolist()]
             *modifiers, head = torch.tensor(places, device=model.space.device).T
             whole = self._words[head]
             for column in reversed(modifiers):

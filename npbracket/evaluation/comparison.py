@@ -68,7 +68,7 @@ def compare(
     }
     own = _own_rows(resources.composer, features, label)
     systems = {name: (composers[model], used) for name, (model, used, _) in _ROWS.items()}
-    systems |= {name: (resources.composer, used) for name, used in own.items()}
+    systems |= {name: (resources.composer, [*used]) for name, used in own.items()}
     headline = [_HEADLINE, *own][-1]
     tests = [*_TESTS, *((headline, rival) for rival in (_HEADLINE, _CONTROL) if own)]
 

@@ -84,7 +84,7 @@ def _similarity_tests(
 ) -> dict[str, _Method]:
     """Score each word by its cosine with the whole, for each way of making the whole."""
     words = space.finder.find(pairs)
-    rows, is_known = torch.as_tensor(words.rows, device=space.device), words.is_known.all(1)
+    rows, is_known = torch.as_tensor(words.rows, device=space.device), np.all(words.is_known, 1)
     first, last = (Constituent.of_words(space.table, side) for side in rows.T)
     is_adjective = torch.as_tensor(words.is_adjective[:, 0], device=space.device)
 

@@ -46,7 +46,7 @@ class WordClasses:
         """Find each token's column of `table`: that of its form or, if unknown, of its shape."""
         columns = self.forms.ids(tokens)
         for position in np.flatnonzero(columns == RARE):
-            token = tokens[position]
+            token = tokens[int(position)]
             shape = shape_of(form_of(token), token[:1].isupper())
             columns[position] = self._shape_columns.get(shape, RARE)
         return columns

@@ -30,7 +30,7 @@ def learnt_stage(
     name: str,
     build: Callable[[Path], object],
     *,
-    code: Iterable[Callable[..., Any]],
+    code: Iterable[object],
     inputs: Iterable[Any],
     device: str,
 ) -> Iterator[Path]:

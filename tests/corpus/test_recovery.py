@@ -188,6 +188,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(
             os._exit(9)
         index_shard(*arguments)
 
+    # Or a worker that asks the dead one for a result waits for half a minute.
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "3s")
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,

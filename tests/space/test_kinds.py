@@ -110,7 +110,7 @@ def test_without_a_corpus_a_saved_space_is_encoded_and_again_if_the_weights_chan
     tiny_space.save(tmp_path / "space")
     settings = SpaceSettings(kind="encoder", model=encoder.model)
     space = load_space(tmp_path / "space", settings, tiny_cache)
-    assert space.fingerprint == build_space(tiny_corpus, encoder).fingerprint
+    assert space.vector_fingerprint == build_space(tiny_corpus, encoder).vector_fingerprint
     assert space.patterns.keys() == tiny_space.patterns.keys()
     save_encoder(tmp_path, words, seed=1)
     assert not load_space(tmp_path / "space", settings, tiny_cache).vectors.equal(space.vectors)

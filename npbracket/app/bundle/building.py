@@ -165,9 +165,8 @@ class Builder:
             judged.pop(phrase.words, None)
         with seeded(self.recipe.seed, self.space.device):
             screen = Screen().to(self.space.device)
-            screen.spelling.set_forms(
-                *(own[: self.recipe.forms.screen_count] for own in self.forms)
-            )
+            (names, vectors), count = self.forms, self.recipe.forms.screen_count
+            screen.spelling.set_forms(names[:count], vectors[:count])
             return screen.fit([*judged], [*judged.values()], self.recipe.screen_epochs)
 
     @cached_property

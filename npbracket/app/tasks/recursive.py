@@ -1,5 +1,7 @@
 """Train a recursive bracketer on one split of the labelled phrases, save it, and score it."""
 
+from typing import cast
+
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
 from npbracket.app.tasks.training import TrialReport
@@ -33,12 +35,12 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
         loss = min(epoch["validation"] for epoch in curves[SERIES])
         objective = Objective(name=config.objective, value=loss, maximise=False)
     metrics: Metrics = {
-        **report.metrics,
+        **cast(Metrics, report.metrics),
         "development_accuracy": accuracy,
         "objective": objective,
         "phrases": sum(map(len, [*split.training, validation, test])),
         "labels": sum(map(len, [*split.training, validation])),
-        "cost": Cost(**cost),
+        "cost": cast(Cost, cost),
         "curves": curves,
     }
     if _wants_control(job):

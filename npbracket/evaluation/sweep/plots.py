@@ -46,7 +46,7 @@ def plot_scores(figure: Figure, board: Leaderboard, contenders: Sequence[Contend
         if len(seeds := contender.values(headline)) > 1:
             mark(seeds, y, "one seed", marker="|", ms=9, color=_BLUE)
         for (name, control), (marker, colour) in zip(board.controls.items(), cycle(_CONTROL_LOOKS)):
-            look = {"marker": marker, "ms": 5, "color": colour, "fillstyle": "none"}
+            look: dict[str, Any] = {"marker": marker, "ms": 5, "color": colour, "fillstyle": "none"}
             mark([contender.mean(control)], row + 0.22, name, **look)
         if row % 2:
             axes.axhspan(row - 0.5, row + 0.5, color="#f5f7fa", lw=0, zorder=0)
@@ -70,7 +70,8 @@ def plot_series(figure: Figure, board: Leaderboard, series: Series, most_lines: 
         axes.plot(xs, scores, ls=style, marker=marker, ms=4.5, color=colour, label=label)
         bands = [(x, *(100 * end for end in c.interval)) for x, c in line if c.interval]
         if measure == ACCURACY and bands:
-            axes.fill_between(*zip(*bands, strict=True), color=colour, alpha=0.1, lw=0)
+            places, lows, highs = zip(*bands, strict=True)
+            axes.fill_between(places, lows, highs, color=colour, alpha=0.1, lw=0)
     if measure == ACCURACY:
         _draw_shared_controls(axes, board.controls, [point for _, line in lines for point in line])
     _scale_axis(axes, sorted({x for _, line in lines for x, _ in line}))
