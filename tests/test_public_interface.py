@@ -13,27 +13,34 @@ from npbracket.bracketing.features import FEATURE_SETS
 from npbracket.composition.registry import ENTRY_POINT_GROUP, MODELS
 
 FLAGS = {
-    "bracket": "--input --encoding --device --model --format --k-best --explain --plugin",
-    "heads": "--input --encoding --device --model --format --non-projective",
+    "bracket": """--input --encoding --device --model --format --k-best --explain --plugin --column
+        --sheet --keep-columns""",
+    "heads": """--input --encoding --device --model --format --non-projective --column --sheet
+        --explain""",
     "export": "--phrases --space --format",
     "cache": "--stage --cache-dir",
 }
 KEYS = {
-    "": "composition features classifier device seed cache_dir plugins controls coordination model",
+    "": """composition features classifier device seed cache_dir plugins controls coordination model
+        name tensorboard init objective""",
     "task.": "name",
-    "dataset.": "path download encoding tags min_words max_words",
-    "corpus.": "path format encoding min_count min_pattern_count shard_characters",
+    "dataset.": "path download encoding tags min_words max_words phrases limit columns",
+    "corpus.": """path format encoding min_count min_pattern_count shard_characters text_field
+        wrapped""",
     "workers.": "processes scheduler memory_mb",
     "space.": """path nouns adjectives contexts words phrases min_phrase_count weighting reduction
-        dimensions iterations seed""",
+        dimensions iterations seed kind window negatives subsampling epochs model""",
     "vectors.": "words phrases format encoding",
     "training.": """method loss learning_rate batch_size epochs patience validation_share
-        mixed_precision""",
+        mixed_precision loss_options limit""",
+    "recursive.": """width context_layers dropout vectors phrases_per_epoch encoder_learning_rate
+        frozen_share context_words""",
     "encoder.": "models depth use_sentences batch_size half_precision",
     "folds.": "count grouped seed",
     "heads.": """vocabulary classes clusterings weights sharpness distance dimensions bigrams
-        documents min_words max_words treebank_text ties""",
-    "judgements.": "similarity plausibility",
+        documents min_words max_words treebank_text ties convention content_weights""",
+    "judgements.": "similarity plausibility bird compositionality",
+    "compositionality.": "min_count",
     "sweep.": "path",
 }
 CHOICES = {
@@ -41,9 +48,15 @@ CHOICES = {
     "svm mlp": CLASSIFIERS,
     """pmi pos basic recursive length association smoothed cues shape vectors supervised heads
         encoder""": FEATURE_SETS,
-    "bracketing heads": TRAINING_TASKS,
+    "bracketing heads recursive recursive_encoder prepare kinds": TRAINING_TASKS,
     """bracketing compare coordination similarity plausibility reconstruction heads induction
-        sweep""": EVALUATION_TASKS,
+        sweep kinds compositionality""": EVALUATION_TASKS,
+}
+NAMES = {
+    npbracket: """Bracketer Bracketing NpbracketError Space BracketingClassifier HeadFinder
+        PhraseFeatures RecursiveBracketer cross_validate fit_composition read_phrases
+        score_compositionality""",
+    composition: "Composition Constituent Examples register Loss register_loss",
 }
 
 
@@ -52,13 +65,13 @@ def parameters(function):
 
 
 def test_python_names():
-    assert {*npbracket.__all__} >= {"Bracketer", "Bracketing", "NpbracketError", "Space"}
-    assert {*composition.__all__} >= {"Composition", "Constituent", "Examples", "register"}
+    for module, names in NAMES.items():
+        assert {*names.split()} <= {*module.__all__}
     assert ENTRY_POINT_GROUP == "npbracket.compositions"
     assert parameters(Bracketer.load) == parameters(Space.load) == "path device"
     assert parameters(Bracketer.bracket) == "self phrases sentences k_best"
     assert " ".join(field.name for field in fields(Bracketing)).startswith(
-        "phrase tree probability unknown bracketing problem alternatives words structure"
+        "phrase tree probability unknown bracketing problem alternatives words structure head arcs"
     )
 
 
