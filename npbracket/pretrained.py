@@ -22,6 +22,8 @@ def fetch(loader: str, source: str, **options: Any) -> Any:
     for client in ("httpx", "httpx2"):  # the hub's client, by version; it logs every request
         logging.getLogger(client).setLevel(logging.WARNING)
     source = str(Path(source).expanduser()) if source.startswith("~") else source
+    if loader == "AutoModel":
+        options["use_kernels"] = False  # or it fetches compiled layers from the hub and runs them
     try:
         return getattr(transformers, loader).from_pretrained(
             source, trust_remote_code=False, **options

@@ -149,7 +149,8 @@ def assert_same_answers(on_device, on_cpu):
         assert ours.probability == pytest.approx(reference.probability, abs=1e-3)
 
 
-def test_the_benchmark_finds_that_every_stage_agrees(tmp_path):
+def test_the_benchmark_finds_that_every_stage_agrees(tmp_path, monkeypatch):
+    monkeypatch.setattr(gpu, "describe_machine", str)  # a simulated GPU has no name
     gpu.main(["--device", DEVICE, "--scale", "0.05", "--output", str(tmp_path / "gpu.json")])
     stages = json.loads((tmp_path / "gpu.json").read_text())["stages"]
     assert {row["stage"]: row["status"] for row in stages} == dict.fromkeys(gpu.WORKLOADS, "agrees")

@@ -203,3 +203,17 @@ def test_an_encoder_is_fine_tuned_reads_sentences_and_moves_with_the_model(
     (tmp_path / "model/encoder/model.safetensors").write_bytes(b"")
     with pytest.raises(NpbracketError, match="damaged"):
         Bracketer.load(tmp_path / "model")
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_an_encoder_model_learns_on_a_gpu_and_answers_alike_on_the_cpu(
+    train_recursive, encoder_folder, tiny_space, tmp_path
+):
+    tiny_space.save(tmp_path / "space")
+    encoder = {"models": [str(encoder_folder)]}
+    model = train_recursive(space=tmp_path / "space", encoder=encoder, limit=30, device="cuda")
+    assert model.network.encoder.model.device.type == "cuda"
+    model.save(tmp_path / "model")
+    on_gpu, on_cpu = (m.bracket(PHRASES) for m in (model, Bracketer.load(tmp_path / "model")))
+    assert [a.probability for a in on_gpu] == pytest.approx([a.probability for a in on_cpu], 1e-3)

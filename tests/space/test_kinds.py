@@ -145,5 +145,5 @@ def test_modernbert_can_be_saved_with_fewer_layers(encoder, tmp_path):
 def test_an_encoder_space_is_the_same_on_a_gpu(tiny_corpus, encoder):
     settings = replace(encoder, dimensions=3)
     on_gpu, on_cpu = (build_space(tiny_corpus, settings, torch.device(d)) for d in ("cuda", "cpu"))
-    assert on_gpu.vectors.is_cuda and on_gpu.phrases.is_cuda
+    assert on_gpu.vectors.device.type == on_gpu.phrases.device.type == "cuda"
     torch.testing.assert_close(on_gpu.vectors.cpu().abs(), on_cpu.vectors.abs(), atol=1e-3, rtol=0)
