@@ -18,7 +18,7 @@ from npbracket.tensors import resolve_device
 
 
 def main() -> None:
-    """Run `python -m npbracket.app.bundle_heads`."""
+    """Build what the command line asks for, and save it among the package's assets."""
     parser = argparse.ArgumentParser("python -m npbracket.app.bundle_heads", description=__doc__)
     parser.add_argument("--corpus", help="the text from which the finder learns")
     parser.add_argument("--kinds", type=Path, help="the phrases from which the scorer learns")

@@ -21,7 +21,7 @@ class ParsedSentence:
     is_punctuation: tuple[bool, ...]
 
     def pairs(self) -> list[tuple[int, int]]:
-        """(dependent, head) positions of each arc that has no punctuation at either end."""
+        """The (dependent, head) positions of each arc with no punctuation at either end."""
         return [
             (position, head)
             for position, head in enumerate(self.heads)

@@ -56,7 +56,7 @@ def vector_arrays(vectors: Tensor, compact: bool) -> Arrays:
 
 
 def saved_vectors(arrays: Arrays, device: torch.device) -> Tensor | PackedVectors:
-    """Read what `vector_arrays` wrote."""
+    """Return the vectors that `vector_arrays` saved, still packed if they were rounded."""
     rows, _ = arrays["values"].shape
     values = torch.as_tensor(arrays["values"], device=device)
     if "steps" not in arrays:

@@ -31,7 +31,7 @@ class Pmi(FeatureSet):
 
 
 class FirstTag(FeatureSet):
-    """Whether a is an adjective."""
+    """One column says whether the phrase's first word is an adjective."""
 
     columns = ("a_is_adjective",)
 
