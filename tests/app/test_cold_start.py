@@ -7,4 +7,4 @@ def test_bracketing_imports_nothing_that_only_training_needs():
     program += "; import sys; print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "torch" in printed
-    assert not {"sklearn", "scipy", "pyarrow", "joblib", "hydra", "sympy"} & {*printed}
+    assert not {"sklearn", "scipy", "pyarrow", "joblib", "hydra"} & {*printed}

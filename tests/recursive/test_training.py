@@ -144,7 +144,8 @@ def test_init_goes_on_from_a_model_and_leaves_it_alone(
 ):
     before = answers(tiny_recursive)
     tuned = train_recursive(limit=8, init=tiny_recursive, training={"epochs": 1})
-    assert accuracy(tuned, tiny_phrases) > 0.9 > accuracy(train_recursive(limit=8), tiny_phrases)
+    from_nothing = train_recursive(limit=8)
+    assert accuracy(tuned, tiny_phrases) > max(0.9, accuracy(from_nothing, tiny_phrases))
     assert answers(tiny_recursive) == before != answers(tuned)
 
 

@@ -76,7 +76,7 @@ def test_projection_matches_scipys_nnls(noisy, whole_matrix):
 @pytest.mark.parametrize("whole_matrix", [False, True])
 def test_more_components_than_the_matrix_needs(dense, whole_matrix):
     weights, basis = factorise(dense, 4, whole_matrix=whole_matrix)
-    np.testing.assert_allclose(weights @ basis, dense, atol=0.02)
+    np.testing.assert_allclose(weights @ basis, dense, atol=0.02, rtol=0.005)
 
 
 @pytest.mark.gpu

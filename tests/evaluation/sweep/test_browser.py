@@ -36,7 +36,7 @@ def tab(browser, shared_sweep):
 @pytest.fixture
 def page(tab, shared_sweep):
     errors = []
-    tab.on("pageerror", errors.append)
+    tab.on("pageerror", lambda error: errors.append(error))  # older Playwrights need a function
     tab.set_viewport_size({"width": 1400, "height": 900})
     tab.emulate_media(media="screen")
     tab.goto((shared_sweep.output / "report.html").as_uri())
