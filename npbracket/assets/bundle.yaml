@@ -25,5 +25,5 @@ mined:
   aside: 1000
   preposition: 8000
 student:
-  recursive: {context_layers: 2, dropout: 0.15, phrases_per_epoch: [9000, 4000, 3000]}
-  training: {epochs: 10, batch_size: 128}
+  recursive: {context_layers: 1, dropout: 0.15, phrases_per_epoch: [9000, 4000, 3000]}
+  training: {epochs: 12, batch_size: 128}
