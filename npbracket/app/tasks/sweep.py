@@ -177,7 +177,14 @@ def _load(path: Path) -> Any:
 
 def _by_key(overrides: Iterable[str]) -> dict[str, str]:
     parts = (override.partition("=") for override in overrides)
-    return {key.lstrip("+"): re.sub(r"^(['\"])(.*)\1$", r"\2", value) for key, _, value in parts}
+    return {key.lstrip("+"): _as_in_config(value) for key, _, value in parts}
+
+
+def _as_in_config(value: str) -> str:
+    """Write an override's value as `_text` would. Hydra's sweeper records false as False."""
+    if value.lower() in ("true", "false"):
+        return value.lower()
+    return re.sub(r"^(['\"])(.*)\1$", r"\2", value)
 
 
 def _flatten(config: dict[str, Any], prefix: str = "") -> dict[str, str]:

@@ -83,6 +83,12 @@ def test_separate_launches_are_filled_in_with_unresolved_defaults(root):
     assert runs["grid/0"]["note"] == "${oc.env:HOME}"
 
 
+def test_a_switch_is_one_value_in_a_sweep_and_in_a_single_run(tmp_path):
+    launch(tmp_path, "-m rate=1 +quick=false hydra.sweep.dir=runs/sweep")
+    launch(tmp_path, "+quick=false seed=1 hydra.run.dir=runs/single")
+    assert [run.settings["quick"] for run in find_runs(tmp_path / "runs")] == ["false"] * 2
+
+
 @pytest.mark.parametrize(("preset", "runs_by_row"), [("seed: 0", [2]), ("rate: 2", [1, 1])])
 def test_a_preset_makes_a_row_only_if_it_changes_a_setting(tmp_path, preset, runs_by_row):
     (tmp_path / "experiment").mkdir()
