@@ -1,6 +1,9 @@
 import json
+import os
 import pickle
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +19,7 @@ from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.composition import Composition
 from npbracket.composition.registry import MODELS
 from npbracket.datasets.phrase import LEFT, RIGHT
-from npbracket.datasets.running_text.phrase import WrittenPhrase
+from npbracket.datasets.running_text.phrase import KINDS, WrittenPhrase
 
 PHRASES = ["crude oil signal", "the hot tea of the bank loan", "oil and gas pipeline", "tea"]
 
@@ -110,6 +113,26 @@ def test_a_killed_training_resumes_to_the_same_model(train_recursive, tmp_path):
         tracking.remove_tracker(kill_once)
     assert epochs == [1, 2, 2, 3]
     assert answers(resumed) == answers(expected)
+
+
+def test_another_process_finds_what_one_has_trained(tiny_space, tiny_phrases, tmp_path, caplog):
+    """A killed job resumes in a new process, whose strings have other hashes."""
+    trainer = RecursiveTrainer(
+        tiny_space, recursive={"width": 8}, training={"epochs": 1}, limit=40, cache_dir=tmp_path
+    )
+    split = trainer.split(tiny_phrases)
+    phrases = [replace(phrase, kinds=frozenset(KINDS)) for phrase in split.training[0]]
+    split = replace(split, training=[phrases])
+    program = "import pickle, sys; own, split = pickle.load(sys.stdin.buffer); own.train(split)"
+    subprocess.run(
+        [sys.executable, "-c", program],
+        input=pickle.dumps((trainer, split)),
+        env=os.environ | {"PYTHONHASHSEED": "random"},
+        check=True,
+    )
+    caplog.set_level("INFO")
+    trainer.train(split)
+    assert "Reusing the cached recursive" in caplog.text
 
 
 def test_training_stops_when_validation_does_not_improve(tiny_space, tiny_phrases, tiny_cache):

@@ -184,7 +184,8 @@ class RecursiveTrainer:
 
         tensors = [*network.state_dict().values(), *(t for s in taught for t in s.tensors())]
         reach = network.encoder and network.encoder.context_words
-        labels = digest(repr([split.training, split.validation]), tensors)
+        gold = [[*map(_in_order, source)] for source in (*split.training, *split.validation)]
+        labels = digest(repr(gold), tensors)
         settings = [self.composition, self.settings, self.training, reach, self.seed]
         inputs = [self.space.fingerprint, labels, settings]
         code = [RecursiveTrainer._fit, Network, type(network.composition)]
@@ -266,6 +267,11 @@ def _starting_model(init: RecursiveBracketer | Path | str, device: str) -> Recur
 
 def _joined(sources: Iterable[Sequence[WrittenPhrase]]) -> list[WrittenPhrase]:
     return [phrase for source in sources for phrase in source]
+
+
+def _in_order(phrase: WrittenPhrase) -> list[object]:
+    """List a phrase's fields with its sets sorted, as each process orders a set differently."""
+    return [sorted(own) if isinstance(own, frozenset) else own for own in vars(phrase).values()]
 
 
 def _neighbouring_rows(space: Space, phrases: Sequence[WrittenPhrase]) -> Tensor:
