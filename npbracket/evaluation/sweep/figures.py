@@ -1,6 +1,7 @@
 """The report's plots as files: a PDF and an SVG for papers, and a narrow SVG for phones."""
 
 import io
+import logging
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -96,6 +97,7 @@ def _render(name: str, caption: str, plot: Callable[[Figure], None], rows: int) 
 
     if rows > MOST_DRAWN:
         caption += f" Only the best {MOST_DRAWN} of {rows} are drawn."
+    logging.getLogger("fontTools").setLevel(logging.WARNING)  # it logs each table of a PDF's fonts
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser's fonts draw the page's text
         wide, narrow = (Figure((w, 1), layout="constrained") for w in (_PAGE_INCHES, _PHONE_INCHES))

@@ -107,13 +107,15 @@ def test_heads_are_tested_on_their_pairs(sweep):
     assert sweep.numbers("tests", "p") == [2 / 2**7]
 
 
-def test_text_stays_text_and_the_page_stands_alone(sweep):
+def test_text_stays_text_and_the_page_stands_alone(sweep, caplog):
+    caplog.set_level("INFO")
     markup, tex = "=1+1</script><img src=x onerror=alert(1)>", "[a_b] $\\input{x}$ 5% & 茶\x01"
     sweep.train(markup, [0], word=markup, curves=CURVES)
     sweep.train(tex, [1, 2], word=markup, curves=CURVES)
     sweep.add("crashed", {}, error=f"{markup}\n{markup}", **{markup: markup})
     page = sweep.report(title=markup, draws=True)
 
+    assert not [line for line in caplog.records if line.name.startswith("fontTools")]
     assert markup in page.texts
     assert page.picker["datasets"][0][0][0] == f"{markup} cup 000"
     assert [tag for tag, _ in page.tags].count("script") == 2
