@@ -60,10 +60,11 @@ class FormStream:
         """How often each word occurs, spelled and capitalised as it was written."""
         counts: Counter[str] = Counter()
         for spellings, tokens, _ in self._parts("Counting word forms"):
-            tallies = np.bincount(tokens, minlength=len(spellings)).tolist()
-            for spelling, tally in zip(spellings, tallies, strict=True):
-                if tally and is_word(spelling):
-                    counts[spelling] += tally
+            # In order of first use, so that ties in `forms` depend on the text alone.
+            used, firsts, tallies = np.unique(tokens, return_index=True, return_counts=True)
+            for n in firsts.argsort():
+                if is_word(spelling := spellings[used[n]]):
+                    counts[spelling] += int(tallies[n])
         return counts
 
     @cached_property

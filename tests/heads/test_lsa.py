@@ -35,6 +35,11 @@ def test_text_is_lower_case_forms_without_punctuation(corpus_of):
     ]
 
 
+def test_forms_of_one_frequency_stand_in_the_order_of_their_first_use(corpus_of):
+    text = FormStream(corpus_of(["Prices (mostly) rose, though rents fell."]), [], 100)
+    assert text.forms.names[FIRST_WORD:] == ["prices", "mostly", "rose", "though", "rents", "fell"]
+
+
 def test_log_entropy_by_hand():
     counts = sparse.csr_array([[3, 0, 0, 0], [1, 1, 0, 0], [2, 2, 2, 2], [0, 0, 0, 0]])
     expected = [[np.log(4), 0, 0, 0], [np.log(2) / 2, np.log(2) / 2, 0, 0], [0] * 4, [0] * 4]
