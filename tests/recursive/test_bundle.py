@@ -46,3 +46,4 @@ def test_a_recipe_becomes_a_model_that_has_learnt_from_mined_phrases(
 def test_the_bundled_recipe_is_valid_and_can_be_scaled():
     recipe, scaled = read_recipe(None), read_recipe(None, mined=1000)
     assert sum(scaled.mined.values()) == pytest.approx(1000, abs=len(recipe.mined))
+    assert recipe.student.recursive == Bracketer.load().network.settings
