@@ -65,7 +65,7 @@ def test_the_readmes_python_runs():
 )
 def test_other_pages_use_real_settings(run_script, script, arguments):
     """Their data is not here, so each command goes only as far as its settings."""
-    settings = [re.sub(r"^([\w.]+=\w+),.*", r"\1", a) for a in arguments if a != "-m"]
+    settings = [re.sub(r"^([\w.]+=[\w/]+),.*", r"\1", a) for a in arguments if a != "-m"]
     settings = [re.sub(r"interval\((.*),.*", r"\1", setting) for setting in settings]
     outcome = run_script(script, "--cfg=job", *settings, base=[])
     assert outcome.error is None

@@ -188,16 +188,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(
             os._exit(9)
         index_shard(*arguments)
 
-    # Or a worker that asks the dead one for a result waits for half a minute.
-    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "3s")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path,
-    ) as cluster:
+    # Or whoever asks the dead worker for a result waits for half a minute.
+    with (
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "3s"}),
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path,
+        ) as cluster,
+    ):
         monkeypatch.setattr(cooccurrence, "index_shard", die_once)
         workers = Workers(scheduler=cluster.scheduler_address)
         assert all_counts(open_corpus(text_file, workers, shard_characters=5000)) == expected
