@@ -29,9 +29,9 @@ def test_joblib_jobs_on_an_empty_cache_build_the_space_once(tiny_overrides, tmp_
     pytest.importorskip("hydra_plugins.hydra_joblib_launcher")
     # In a process of its own, so that no worker outlives the test.
     command = [sys.executable, "-c", "from npbracket.app.train import main; main()", "-m"]
-    settings = ["launcher=joblib", "seed=0,1", "cache_dir=cache", "hydra.sweep.dir=sweep"]
+    settings = ["launcher=joblib", "seed=0,1,2", "cache_dir=cache", "hydra.sweep.dir=sweep"]
     subprocess.run([*command, *tiny_overrides, *QUICK, *settings], cwd=tmp_path, check=True)
-    assert [metrics["accuracy"] > 0.95 for metrics in metrics_in(tmp_path / "sweep")] == [True] * 2
+    assert [metrics["accuracy"] > 0.95 for metrics in metrics_in(tmp_path / "sweep")] == [True] * 3
     logs = "".join(path.read_text() for path in tmp_path.glob("sweep/*/train.log"))
     assert logs.count("Fitting a space") == 1
 
