@@ -3,16 +3,17 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from npbracket import Bracketer, Space
-from npbracket.heads.finder import HeadFinder
-from npbracket.storage.artifacts import FORMAT_VERSION
+from npbracket import Bracketer, HeadFinder, Space
+from npbracket.heads.kinds import KindScorer
 
 SAVED = Path(__file__).with_name("saved")
+VERSIONS = sorted(int(folder.name) for folder in SAVED.glob("[0-9]*"))
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=VERSIONS)
 def version(request):
     folder = SAVED / str(request.param)
     return folder, json.loads((folder / "answers.json").read_text(encoding="utf-8"))
@@ -43,10 +44,50 @@ def test_a_saved_head_finder_gives_the_same_scores(version):
     assert scores.tolist() == pytest.approx(expected["heads"], abs=1e-4)
 
 
-@pytest.mark.parametrize("number", range(2, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("number", [number for number in VERSIONS if number >= 2])
 def test_a_saved_recursive_model_gives_the_same_answers(number):
     folder = SAVED / str(number)
     expected = json.loads((folder / "answers.json").read_text(encoding="utf-8"))["recursive-model"]
     answers = Bracketer.load(folder / "recursive-model").bracket(expected)
     found = {a.phrase: [a.tree, pytest.approx(a.probability, abs=1e-4), [*a.arcs]] for a in answers}
     assert found == expected
+
+
+@pytest.fixture
+def more():
+    folder = SAVED / "2"
+    return folder, json.loads((folder / "more-answers.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("reading", ["alone", "in_sentences"])
+@pytest.mark.parametrize("name", ["encoder-model", "recursive-encoder-model"])
+def test_a_saved_model_with_an_encoder_gives_the_same_answers(more, name, reading):
+    pytest.importorskip("transformers")
+    folder, expected = more
+    sentences = expected["sentences"] if reading == "in_sentences" else None
+    answers = Bracketer.load(folder / name).bracket(expected["phrases"], sentences, k_best=2)
+    for answer, saved in zip(answers, expected[name][reading], strict=True):
+        assert saved == {
+            "tree": answer.tree,
+            "probability": pytest.approx(answer.probability, abs=1e-4),
+            "arcs": [*answer.arcs],
+            "alternatives": [[tree, pytest.approx(p, abs=1e-4)] for tree, p in answer.alternatives],
+        }
+
+
+def test_a_saved_finder_of_content_heads_gives_the_same_answers(more):
+    folder, expected = more
+    finder, saved = HeadFinder.load(folder / "content-heads"), expected["content-heads"]
+    assert finder.convention == "content"
+    scores = finder.score_pairs(saved["firsts"], saved["seconds"])
+    assert scores.tolist() == pytest.approx(saved["scores"], abs=1e-4)
+    assert {text: finder.parse(text.split()) for text in saved["arcs"]} == saved["arcs"]
+
+
+def test_a_saved_kind_scorer_gives_the_same_scores(more):
+    folder, expected = more
+    scorer, saved = KindScorer.load(folder / "kinds"), expected["kinds"]
+    phrases = saved["phrases"]
+    np.testing.assert_allclose(scorer.score(phrases), saved["scores"], atol=1e-4)
+    np.testing.assert_allclose(scorer.score(phrases, held_out=True), saved["held_out"], atol=1e-4)
+    assert scorer.has_learnt(phrases).tolist() == saved["learnt"]
