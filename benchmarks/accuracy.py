@@ -10,13 +10,13 @@ from omegaconf import OmegaConf
 
 import npbracket as nb
 from npbracket.bracketing.features import expand_names, patterns_needed
-from npbracket.bracketing.trainer import Trainer
-from npbracket.bracketing.training import DecisionTable
+from npbracket.bracketing.paper.trainer import Trainer
+from npbracket.bracketing.paper.training import DecisionTable
+from npbracket.common.reading import list_files, read_lines
 from npbracket.evaluation.experiment import make_study
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.scoring import predict
 from npbracket.evaluation.study import Study
-from npbracket.storage.reading import list_files, read_lines
 
 _PRESET = OmegaConf.load(Path(__file__).parents[1] / "conf/experiment/strong.yaml")
 

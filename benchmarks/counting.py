@@ -9,11 +9,11 @@ from pathlib import Path
 
 from benchmarks import peers
 from benchmarks.measuring import Cost, describe_machine, in_fresh_process, measure
+from npbracket.common.cache import Cache
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.space.building import SpaceSettings, count_rows
-from npbracket.storage.cache import Cache
 
 
 def open_corpus(path: Path, cache: Path, workers: Workers | None = None) -> Corpus:

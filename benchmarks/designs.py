@@ -14,13 +14,13 @@ import numpy as np
 from scipy.stats import spearmanr
 
 import npbracket as nb
+from npbracket.common.writing import write_json
 from npbracket.composition.fitted import FittedComposition
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.evaluation import judgements
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.statistics import holm, mcnemar
-from npbracket.storage.writing import write_json
 
 SPACES = {"count": {}, "sgns": {"kind": "sgns"}, "encoder": {"kind": "encoder"}}
 MODELS = ["add", "mult", "wadd", "vadd", "dil", "fulladd", "lexfunc", "plf", "matrix"]

@@ -17,10 +17,10 @@ from benchmarks.measuring import describe_machine, measure
 from benchmarks.operations import count_operations
 from benchmarks.workloads import WORKLOADS, Bench, Workload
 from npbracket.app.quitting import quitting_quietly
-from npbracket.devices import claim_device
+from npbracket.common.devices import claim_device
+from npbracket.common.tensors import CPU
+from npbracket.common.writing import write_json
 from npbracket.evaluation.report import format_table
-from npbracket.storage.writing import write_json
-from npbracket.tensors import CPU
 
 _LAST_START_SECONDS = 360  # no stage starts later, so that a slow machine ends in eight minutes
 _SHOWN = ("stage", "status", "difference", "cpu_seconds", "device_seconds", "speed_up")

@@ -12,12 +12,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from npbracket.common.cache import Cache
+from npbracket.common.reading import list_files, read_lines
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.settings import CONTENT, CONTENT_WEIGHTS, HeadSettings
-from npbracket.storage.cache import Cache
-from npbracket.storage.reading import list_files, read_lines
 
 # How much each group of pairs counts. The last two stand for pairs that people type.
 _GROUPS = {"short sentences": 1.0, "verb and object": 0.7, "modifier and noun": 0.5}

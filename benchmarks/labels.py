@@ -9,8 +9,8 @@ import numpy as np
 import npbracket as nb
 from benchmarks.accuracy import PAPER
 from npbracket.bracketing.features import patterns_needed
-from npbracket.bracketing.folds import sample_labels
-from npbracket.bracketing.trainer import Trainer
+from npbracket.bracketing.paper.trainer import Trainer
+from npbracket.datasets.folds import sample_labels
 from npbracket.evaluation.baselines import lauer_baselines
 from npbracket.evaluation.experiment import make_study
 from npbracket.evaluation.report import Row, format_table

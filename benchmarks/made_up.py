@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from npbracket import Bracketer, Space, assets, read_phrases
-from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase
+from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase
 
 
 def make_phrases(count: int, length: int = 3) -> list[str]:

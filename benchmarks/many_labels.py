@@ -14,15 +14,14 @@ import numpy as np
 from benchmarks.made_up import make_labelled_phrases
 from benchmarks.measuring import describe_machine, measure_command
 from npbracket import Bracketer, read_phrases
-from npbracket.bracketing import svm_fitting
-from npbracket.bracketing.chart import is_binary
-from npbracket.bracketing.classifiers import Svm
-from npbracket.bracketing.folds import FoldSettings, assign_folds
-from npbracket.bracketing.trainer import Trainer
-from npbracket.bracketing.training import NOT_MADE
-from npbracket.bracketing.trials import Trial
-from npbracket.datasets.phrase import BRACKETING_NAMES
-from npbracket.storage.writing import write_table
+from npbracket.bracketing.classifiers import Svm, svm_fitting
+from npbracket.bracketing.classifiers.trials import Trial
+from npbracket.bracketing.paper.chart import is_binary
+from npbracket.bracketing.paper.trainer import Trainer
+from npbracket.bracketing.paper.training import NOT_MADE
+from npbracket.common.writing import write_table
+from npbracket.datasets.folds import FoldSettings, assign_folds
+from npbracket.language.tree import BRACKETING_NAMES
 
 _TRAIN_SCRIPT = Path(__file__).parents[1] / "train.py"
 _FEATURES = [["pmi", "plausibility"], ["association", "cues", "shape", "vectors"]]

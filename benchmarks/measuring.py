@@ -15,7 +15,7 @@ import joblib
 import psutil
 import torch
 
-from npbracket.tensors import CPU
+from npbracket.common.tensors import CPU
 
 T = TypeVar("T")
 

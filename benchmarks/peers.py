@@ -11,7 +11,7 @@ from sklearn.decomposition import non_negative_factorization
 from sklearn.feature_extraction.text import CountVectorizer
 from xopen import xopen
 
-from npbracket.storage.reading import list_files
+from npbracket.common.reading import list_files
 
 _SENTENCE_END = re.compile(r"[.!?] (?=[^a-z])")
 _ITERATIONS_BETWEEN_CHECKS = 4

@@ -17,13 +17,14 @@ import pyarrow.compute as pc
 
 from benchmarks.counting import open_corpus
 from benchmarks.measuring import describe_machine
-from npbracket.corpus import raw_text, tagger
+from npbracket.common.progress import progress
+from npbracket.common.reading import UTF8, list_files
+from npbracket.common.writing import atomic_folder
+from npbracket.corpus import raw_text
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
-from npbracket.progress import progress
-from npbracket.storage.reading import UTF8, list_files
-from npbracket.storage.writing import atomic_folder
+from npbracket.language import tagger
 
 _FILES = {"Raw text": "corpus.txt", "WaCky": "corpus.vert", "CoNLL-U": "corpus.conllu"}
 _PENN_TAGS = {"n": "NN", "j": "JJ", "v": "VV", "r": "RB", "": "DT"}

@@ -15,13 +15,13 @@ import spacy
 from spacy.tokens import Doc
 
 from npbracket import Bracketer
-from npbracket.app.spacy_arcs import implied_spans
-from npbracket.app.spacy_component import ChunkBracketer
-from npbracket.datasets.running_text.phrase import BASE, PREPOSITION, WrittenPhrase
+from npbracket.app.spacy.arcs import implied_spans
+from npbracket.app.spacy.component import ChunkBracketer
 from npbracket.datasets.running_text.reading import read_written_phrases
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.running_text import Verdicts
 from npbracket.evaluation.statistics import calibration_error
+from npbracket.language.phrase import BASE, PREPOSITION, WrittenPhrase
 
 _KINDS = (BASE, "4 or more", "name", PREPOSITION)
 _NOT_NEEDED_TO_PARSE = ["tagger", "attribute_ruler", "lemmatizer", "ner"]

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 
 from benchmarks.counting import measure_counting
 from benchmarks.measuring import describe_machine, in_fresh_process
+from npbracket.common.reading import UTF8, list_files
 from npbracket.corpus.raw_text import read_blocks
 from npbracket.corpus.workers import Workers
-from npbracket.storage.reading import UTF8, list_files
 
 _BLOCK_BYTES = 1 << 24
 

@@ -11,9 +11,9 @@ from unittest.mock import patch
 
 from benchmarks.counting import open_corpus
 from benchmarks.measuring import describe_machine, measure
+from npbracket.common.tensors import resolve_device
 from npbracket.space.building import SpaceSettings, build_space
 from npbracket.space.settings import ENCODER, SGNS
-from npbracket.tensors import resolve_device
 
 
 @contextmanager

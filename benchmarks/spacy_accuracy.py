@@ -8,7 +8,7 @@ import spacy
 from spacy.tokens import Doc
 
 from npbracket.datasets.labelled import read_phrases
-from npbracket.datasets.phrase import LEFT
+from npbracket.language.tree import LEFT
 
 _CARRIER = ["They", "discussed", "the"]
 

@@ -25,6 +25,7 @@ from benchmarks.measuring import (
     measure_command,
 )
 from npbracket import assets
+from npbracket.common.tensors import resolve_device
 from npbracket.composition.base import Examples
 from npbracket.composition.fitting import observed_examples, split_phrases
 from npbracket.composition.lexical import LexicalFunction
@@ -35,7 +36,6 @@ from npbracket.corpus.workers import Workers
 from npbracket.space import nmf
 from npbracket.space.building import SpaceSettings, build_space, count_rows, weighted_targets
 from npbracket.space.space import Space
-from npbracket.tensors import resolve_device
 
 _SPACE = SpaceSettings()
 _TRAIN_SCRIPT = Path(__file__).parents[1] / "train.py"

@@ -12,21 +12,21 @@ from scipy import sparse
 from benchmarks.made_up import make_counts, make_labelled_phrases, make_phrases
 from npbracket import Bracketer, HeadFinder, Space
 from npbracket.bracketing.classifiers import Svm
+from npbracket.bracketing.classifiers.trials import Trial
 from npbracket.bracketing.features.base import Resources
+from npbracket.bracketing.paper.training import DecisionTable, prepare_features
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
-from npbracket.bracketing.training import DecisionTable, prepare_features
-from npbracket.bracketing.trials import Trial
+from npbracket.common.cache import Cache
 from npbracket.composition.fitting import fit_composer, observed_examples, split_phrases
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.patterns import ADJACENT
-from npbracket.datasets.phrase import LabelledPhrase
 from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.heads.kinds import KindScorer
+from npbracket.language.tree import LabelledPhrase
 from npbracket.space import nmf
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
 from npbracket.space.weighting import weigh
-from npbracket.storage.cache import Cache
 
 Work = Callable[[], np.ndarray | float]
 

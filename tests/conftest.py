@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.features.base import Resources
+from npbracket.common.cache import Cache
 from npbracket.composition.fitted import FittedComposition
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
@@ -18,9 +19,8 @@ from npbracket.corpus.cues import FINDERS
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.datasets.coordination import OWN_HEAD, OWN_MODIFIER, SHARED_HEAD, SHARED_MODIFIER
-from npbracket.datasets.phrase import BRACKETING_NAMES, LEFT, RIGHT, LabelledPhrase
+from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT, LabelledPhrase
 from npbracket.space.building import SpaceSettings, build_space
-from npbracket.storage.cache import Cache
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

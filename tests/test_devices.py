@@ -4,12 +4,12 @@ import tempfile
 import pytest
 import torch
 
-from npbracket import threads
 from npbracket.app.quitting import quitting_quietly
-from npbracket.device_errors import DeviceError, explaining_device_errors
-from npbracket.devices import claim_device
+from npbracket.common import threads
+from npbracket.common.device_errors import DeviceError, explaining_device_errors
+from npbracket.common.devices import claim_device
+from npbracket.common.tensors import CPU, resolve_device, seeded
 from npbracket.errors import NpbracketError
-from npbracket.tensors import CPU, resolve_device, seeded
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 11040)."
 

@@ -9,18 +9,18 @@ import torch
 
 from benchmarks import gpu
 from npbracket import Bracketer, RecursiveBracketer, Space
-from npbracket.bracketing import svm_fitting
+from npbracket.bracketing.classifiers import svm_fitting
 from npbracket.bracketing.features import FEATURE_SETS
-from npbracket.bracketing.training import DecisionTable
+from npbracket.bracketing.paper.training import DecisionTable
+from npbracket.common.cache import Cache
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.corpus import Corpus
-from npbracket.evaluation.folds import FoldSettings
+from npbracket.datasets.folds import FoldSettings
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.study import Study
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.building import build_space
-from npbracket.storage.cache import Cache
 
 DEVICE = os.environ.get("NPBRACKET_TEST_DEVICE", "cuda")
 EXACT = ["add", "mult", "wadd", "vadd", "dil", "fulladd", "lexfunc", "plf"]

@@ -6,8 +6,8 @@ import torch
 from benchmarks.operations import Counts, count_operations
 from npbracket import RecursiveBracketer
 from npbracket.bracketing.classifiers import Classifier, Mlp
+from npbracket.bracketing.classifiers.trials import Trial
 from npbracket.bracketing.recursive import fitting
-from npbracket.bracketing.trials import Trial
 from npbracket.space import nmf
 
 

@@ -14,10 +14,10 @@ import torch
 from torch import nn
 
 import npbracket as nb
-from npbracket.bracketing import trainer
 from npbracket.bracketing.features import FEATURE_SETS, FeatureSet
+from npbracket.bracketing.paper import trainer
 from npbracket.composition import Composition, registry
-from npbracket.datasets.phrase import LabelledPhrase
+from npbracket.language.tree import LabelledPhrase
 
 QUICK = {"classifier": {"name": "svm", "strengths": [1]}, "folds": {"count": 3}}
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from npbracket import resources
+from npbracket.common import resources
 from npbracket.corpus.workers import Workers
 
 GB = 1 << 30

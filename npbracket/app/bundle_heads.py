@@ -6,6 +6,8 @@ from pathlib import Path
 
 from npbracket import assets
 from npbracket.app.quitting import quitting_quietly
+from npbracket.common.cache import Cache
+from npbracket.common.tensors import resolve_device
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.datasets.kinds import read_kinds
@@ -13,8 +15,6 @@ from npbracket.heads.finder import SignalFinder
 from npbracket.heads.kinds import KindScorer
 from npbracket.heads.settings import CONTENT, HeadSettings
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache
-from npbracket.tensors import resolve_device
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from npbracket.app.quitting import quitting_quietly
-from npbracket.storage.reading import UTF8
+from npbracket.common.reading import UTF8
 
 
 def make_parser() -> argparse.ArgumentParser:

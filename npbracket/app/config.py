@@ -6,19 +6,19 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 
 from npbracket.bracketing.features.base import EncoderSettings
-from npbracket.bracketing.folds import FoldSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.reading import UTF8
 from npbracket.composition.compositionality import CompositionalitySettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.datasets.columns import ColumnNames
+from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.heads.settings import HeadSettings
-from npbracket.limits import MAX_PHRASE_WORDS
 from npbracket.space.building import SpaceSettings
 from npbracket.space.formats import FORMATS
-from npbracket.storage.reading import UTF8
 
 _SEED_LIMIT = 1 << 32  # numpy's and sklearn's
 OBJECTIVES = ("development_accuracy", "validation_loss", "reconstruction")

@@ -11,26 +11,26 @@ import torch
 from npbracket import assets
 from npbracket.app.config import Config, TrainConfig
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.coordination import COORDINATED
 from npbracket.bracketing.features import expand_names, patterns_needed
+from npbracket.bracketing.paper.coordination import COORDINATED
+from npbracket.bracketing.paper.trainer import Trainer, usable_phrases
+from npbracket.bracketing.paper.training import check_counted
 from npbracket.bracketing.recursive.inputs import CUES
-from npbracket.bracketing.trainer import Trainer, usable_phrases
-from npbracket.bracketing.training import check_counted
+from npbracket.common.cache import Cache
+from npbracket.common.reading import list_files
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import check_fittable
 from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.downloads import download
 from npbracket.datasets.labelled import read_phrases
-from npbracket.datasets.phrase import LabelledPhrase
-from npbracket.datasets.running_text.phrase import WrittenPhrase
 from npbracket.datasets.running_text.reading import read_sources_of_phrases
 from npbracket.errors import NpbracketError
+from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.tree import LabelledPhrase
 from npbracket.space.building import SpaceSettings, build_space, load_space
 from npbracket.space.exchange import import_vectors
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache
-from npbracket.storage.reading import list_files
 
 log = logging.getLogger(__name__)
 

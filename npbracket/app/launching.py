@@ -28,8 +28,8 @@ from npbracket.app.overrides import CommandLine
 from npbracket.app.plugins import import_plugins
 from npbracket.app.quitting import describe, quit_with
 from npbracket.app.run_folder import LaunchRecord, RunFolder
+from npbracket.common.devices import claim_device
 from npbracket.composition.minibatch import DivergedError
-from npbracket.devices import claim_device
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.evaluation.metrics import Objective
 from npbracket.evaluation.report import Report

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from npbracket.device_errors import explaining_device_errors
+from npbracket.common.device_errors import explaining_device_errors
 from npbracket.errors import NpbracketError
 
 

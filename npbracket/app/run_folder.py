@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from npbracket.common.artifacts import replacing
+from npbracket.common.writing import write_json, write_text
 from npbracket.evaluation.report import Report
-from npbracket.storage.artifacts import replacing
-from npbracket.storage.writing import write_json, write_text
 
 HYDRA_RECORDS = ".hydra"
 _NEW_HYDRA_RECORDS = ".hydra-starting"  # hydra.output_subdir: Hydra writes before a job can object

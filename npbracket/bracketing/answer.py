@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from npbracket.datasets.phrase import Tree, shifted, show_tree, spans
+from npbracket.language.tree import Tree, shifted, show_tree, spans
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,22 +9,21 @@ import numpy as np
 import torch
 
 from npbracket import assets
-from npbracket.bracketing import chart, coordination
 from npbracket.bracketing.answer import Bracketing, head_final_arcs
 from npbracket.bracketing.classifiers import Classifier, make_classifier
 from npbracket.bracketing.features import FEATURE_SETS, expand_names
 from npbracket.bracketing.features.base import FeatureSet
+from npbracket.bracketing.features.triples import Triples
 from npbracket.bracketing.learnt import LearntPhrases
-from npbracket.bracketing.tokens import PhraseTokens, is_conjunction, read_tokens, spelling_scores
-from npbracket.bracketing.training import by_length
-from npbracket.bracketing.triples import Triples
-from npbracket.composition.composer import Composer, check_declared_size, check_saveable, renamed
-from npbracket.composition.registry import MODELS
-from npbracket.datasets.phrase import BRACKETING_NAMES, LabelledPhrase, Tree, show_tree
-from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_ALTERNATIVES
-from npbracket.space.space import Space
-from npbracket.storage.artifacts import (
+from npbracket.bracketing.paper import chart, coordination
+from npbracket.bracketing.paper.tokens import (
+    PhraseTokens,
+    is_conjunction,
+    read_tokens,
+    spelling_scores,
+)
+from npbracket.bracketing.paper.training import by_length
+from npbracket.common.artifacts import (
     Arrays,
     nest,
     read_artifact,
@@ -32,7 +31,13 @@ from npbracket.storage.artifacts import (
     unnest,
     write_artifact,
 )
-from npbracket.tensors import module_arrays, restore_module
+from npbracket.common.limits import MAX_ALTERNATIVES
+from npbracket.common.tensors import module_arrays, restore_module
+from npbracket.composition.composer import Composer, check_declared_size, check_saveable, renamed
+from npbracket.composition.registry import MODELS
+from npbracket.errors import NpbracketError
+from npbracket.language.tree import BRACKETING_NAMES, LabelledPhrase, Tree, show_tree
+from npbracket.space.space import Space
 
 Ranked = list[tuple[Tree, float]]
 
@@ -88,7 +93,7 @@ class Bracketer:
         >>> Bracketer.train(STARTER_PHRASES, features=["pmi", "pos"], limit=100)
         Bracketer(wadd, pmi+pos, svm)
         """
-        from npbracket.bracketing.trainer import Trainer  # which imports this module
+        from npbracket.bracketing.paper.trainer import Trainer  # which imports this module
 
         return Trainer(space, **settings).train(phrases)
 
@@ -216,7 +221,7 @@ class Bracketer:
             )
             kind: type[Bracketer] = Bracketer
             if "network" in settings:
-                from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
+                from npbracket.bracketing.recursive.model import RecursiveBracketer
 
                 kind = RecursiveBracketer
             bracketer = kind.read(folder, settings, arrays, space)

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from npbracket.bracketing.tokens import read_tokens
-from npbracket.bracketing.trainer import Trainer
-from npbracket.bracketing.triples import Triples
-from npbracket.datasets.phrase import BRACKETING_NAMES, LabelledPhrase, without_outer_marks
+from npbracket.bracketing.features.triples import Triples
+from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.bracketing.paper.trainer import Trainer
 from npbracket.errors import NpbracketError
+from npbracket.language.tree import BRACKETING_NAMES, LabelledPhrase, without_outer_marks
 
 _TREES = {name: tree for tree, name in BRACKETING_NAMES.items()}
 _PHRASES_AT_ONCE = 2048

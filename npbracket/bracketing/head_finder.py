@@ -11,14 +11,14 @@ import torch
 from scipy.special import logit
 
 from npbracket.bracketing.bracketer import Bracketer, Bracketing, read_request
-from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
+from npbracket.bracketing.recursive.model import RecursiveBracketer
+from npbracket.common.tensors import CPU
 from npbracket.datasets.conllu import ROOT
-from npbracket.datasets.phrase import show_tree
 from npbracket.errors import NpbracketError
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.induction import check_length
 from npbracket.heads.output import Heads, split_words
-from npbracket.tensors import CPU
+from npbracket.language.tree import show_tree
 
 BRACKETER = "bracketer"
 _DOUBT_WEIGHT = 0.5  # chosen on EWT's verb-object and modifier-noun pairs

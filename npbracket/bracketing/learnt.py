@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npbracket.corpus.tagger import lemma_of, plain_form, term_of
-from npbracket.storage.artifacts import Arrays
+from npbracket.common.artifacts import Arrays
+from npbracket.language.tagger import lemma_of, plain_form, term_of
 
 
 def lemmas(words: Sequence[str]) -> tuple[str, ...]:

@@ -10,12 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from npbracket.common.artifacts import Arrays
+from npbracket.common.options import check_options
+from npbracket.common.tensors import chunks, unit
 from npbracket.composition.base import Composition, Constituent
 from npbracket.composition.registry import MODELS, model_class
 from npbracket.errors import NpbracketError, check_choice
-from npbracket.options import check_options
-from npbracket.storage.artifacts import Arrays
-from npbracket.tensors import chunks, unit
 
 ADJECTIVE_NOUN, NOUN_NOUN, BOTH = "adjective", "noun", "both"
 _HYBRID_KEYS = ("adjective", "noun", "adjective_options", "noun_options")

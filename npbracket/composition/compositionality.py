@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.common.cache import Cache
+from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.composition.base import Constituent
 from npbracket.composition.fitted import FittedComposition
 from npbracket.corpus.corpus import Corpus
@@ -15,10 +17,8 @@ from npbracket.corpus.cues import ADJACENT
 from npbracket.corpus.raw_text import encode_block
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_PHRASE_WORDS
 from npbracket.space.observed import Observed, observe, stored_phrases
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache
 
 
 @dataclass

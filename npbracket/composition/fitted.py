@@ -12,16 +12,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.common.cache import Cache
+from npbracket.common.limits import MAX_TREE_DEPTH
+from npbracket.common.options import make_settings, make_spec
 from npbracket.composition.base import Composition, Constituent
 from npbracket.composition.composer import Composer, Spec
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
-from npbracket.datasets.phrase import Tree, last_word
 from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_TREE_DEPTH
-from npbracket.options import make_settings, make_spec
+from npbracket.language.tree import Tree, last_word
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache
 
 _TOKEN = re.compile(r"[()]|[^\s()]+")
 

@@ -10,10 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.common.artifacts import read_artifact, write_artifact
+from npbracket.common.cache import Cache
+from npbracket.common.memory import PeakMemory
+from npbracket.common.stages import learnt_stage
+from npbracket.common.tensors import module_arrays, restore_module, seeded, unit
 from npbracket.composition.base import Composition, Constituent, Examples
 from npbracket.composition.composer import ADJECTIVE_NOUN, BOTH, Composer, Spec
 from npbracket.composition.losses import Cosine
-from npbracket.composition.memory import PeakMemory
 from npbracket.composition.minibatch import (
     TrainingSettings,
     fit_minibatch,
@@ -23,10 +27,6 @@ from npbracket.composition.minibatch import (
 )
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.cache import Cache
-from npbracket.storage.learnt import learnt_stage
-from npbracket.tensors import module_arrays, restore_module, seeded, unit
 
 log = logging.getLogger(__name__)
 

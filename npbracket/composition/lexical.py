@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from npbracket.common.tensors import chunks
 from npbracket.composition.base import (
     Composition,
     Constituent,
@@ -11,7 +12,6 @@ from npbracket.composition.base import (
 )
 from npbracket.composition.linear import WeightedAdd
 from npbracket.composition.registry import register
-from npbracket.tensors import chunks
 
 
 class ModifierMatrices(nn.Module):

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from npbracket.common.options import check_options
+from npbracket.common.registry import Registry
+from npbracket.common.tensors import unit
 from npbracket.errors import NpbracketError
-from npbracket.options import check_options
-from npbracket.registry import Registry
-from npbracket.tensors import unit
 
 
 class Loss:

@@ -11,13 +11,13 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from npbracket.common.artifacts import nest, unnest
+from npbracket.common.progress import progress
+from npbracket.common.tensors import chunks, seeded
+from npbracket.common.writing import atomic_file
 from npbracket.composition.base import Composition, Examples
 from npbracket.composition.losses import LOSSES, Loss, make_loss
 from npbracket.errors import NpbracketError, check_choice
-from npbracket.progress import progress
-from npbracket.storage.artifacts import nest, unnest
-from npbracket.storage.writing import atomic_file
-from npbracket.tensors import chunks, seeded
 from npbracket.tracking import track
 
 Curve = list[dict[str, float]]

@@ -1,7 +1,7 @@
 """The composition models by name."""
 
+from npbracket.common.registry import Registry
 from npbracket.composition.base import Composition
-from npbracket.registry import Registry
 
 ENTRY_POINT_GROUP = "npbracket.compositions"
 MODELS: Registry[Composition] = Registry("composition model", ENTRY_POINT_GROUP)

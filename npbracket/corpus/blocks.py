@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from npbracket.storage.reading import check_decoded, open_input
+from npbracket.common.reading import check_decoded, open_input
 
 PIECE_BYTES = 1 << 18  # a piece is checked and copied while it is in the processor's cache
 

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 from safetensors import numpy as safetensors
 from scipy import sparse
 
+from npbracket.common.writing import atomic_file
 from npbracket.corpus.patterns import pack_ids
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.spills import read_spill, write_spill
 from npbracket.corpus.vocabulary import UNKNOWN
-from npbracket.storage.writing import atomic_file
 
 INDEX_PARTS = ("contexts", "sentences")
 _LARGEST_TABLE_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh

@@ -10,6 +10,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from npbracket.common.artifacts import Arrays, nest, read_artifact, unnest, write_artifact
+from npbracket.common.cache import Cache, fingerprint
 from npbracket.corpus import cooccurrence, counting, tallies
 from npbracket.corpus.patterns import ADJACENT, PatternCounts
 from npbracket.corpus.sharding import encode_parts
@@ -19,8 +21,6 @@ from npbracket.corpus.spills import is_whole_spill, is_whole_tensor_file, write_
 from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
-from npbracket.storage.artifacts import Arrays, nest, read_artifact, unnest, write_artifact
-from npbracket.storage.cache import Cache, fingerprint
 
 log = logging.getLogger(__name__)
 

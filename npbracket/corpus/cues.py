@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from npbracket.corpus.patterns import ADJACENT
 from npbracket.corpus.shards import Shard
-from npbracket.corpus.tagger import ADJECTIVE, NOUN, term_of
 from npbracket.corpus.vocabulary import UNKNOWN
-from npbracket.english import ARTICLES, CONJUNCTIONS, PREPOSITIONS
+from npbracket.language.english import ARTICLES, CONJUNCTIONS, PREPOSITIONS
+from npbracket.language.tagger import ADJECTIVE, NOUN, term_of
 
 Columns = tuple[np.ndarray, ...]
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from npbracket.common.limits import MAX_RECORD_CHARACTERS
+from npbracket.common.reading import read_lines
 from npbracket.errors import NpbracketError, line_error
-from npbracket.limits import MAX_RECORD_CHARACTERS
-from npbracket.storage.reading import read_lines
 
 JSONL, PARQUET, WIKIEXTRACTOR = "jsonl", "parquet", "wikiextractor"
 WIKI_TAG = re.compile(r"\s*(?:<doc\s[^\n]*>|</doc>)\s*", re.IGNORECASE)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from npbracket.common.reading import check_decoded, format_suffix, open_input
 from npbracket.corpus import documents, styles, tagged_columns
 from npbracket.corpus.blocks import is_utf8
 from npbracket.corpus.documents import JSONL, PARQUET, WIKIEXTRACTOR
 from npbracket.corpus.styles import PROSE, SAMPLE_CHARACTERS, Style
 from npbracket.corpus.tagged_columns import TaggedColumns
-from npbracket.storage.reading import check_decoded, format_suffix, open_input
 
 log = logging.getLogger(__name__)
 

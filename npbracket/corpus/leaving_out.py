@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import FINDERS, SpacedTokens
 from npbracket.corpus.patterns import PatternCounts, pack_ids
-from npbracket.progress import progress
 
 Place = tuple[int, int]
 """A shard's number, and a sentence's in it."""

@@ -8,8 +8,8 @@ from collections import defaultdict
 from importlib.metadata import distribution
 from pathlib import Path
 
-from npbracket import english
-from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NO_TERM, NOUN, VERB
+from npbracket.language import english
+from npbracket.language.tagger import ADJECTIVE, ADVERB, NO_TERM, NOUN, VERB
 
 _FUNCTION_TAGS = {"CC", "CD", "DT", "EX", "IN", "MD", "PDT", "POS", "PRP", "PRP$", "RP", "TO"}
 _FUNCTION_TAGS |= {"WDT", "WP", "WP$", "WRB"}

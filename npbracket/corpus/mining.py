@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from npbracket import english
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import SpacedTokens
 from npbracket.corpus.leaving_out import Place
-from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NOUN, tag_of
-from npbracket.limits import MAX_PHRASE_WORDS
-from npbracket.progress import progress
+from npbracket.language import english
+from npbracket.language.tagger import ADJECTIVE, ADVERB, NOUN, tag_of
 
 # Each token is a letter: n, j, r (noun, adjective, adverb), C (capitalised), # (number), s ('s),
 # d (determiner), p (preposition), & (conjunction), v (clause word), x (other word), or its mark.

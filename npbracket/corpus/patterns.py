@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npbracket.storage.artifacts import Arrays
+from npbracket.common.artifacts import Arrays
 
 ADJACENT = "adjacent"  # the pattern that is always counted; cues.py has the others
 

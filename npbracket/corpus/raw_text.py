@@ -17,7 +17,7 @@ from npbracket.corpus.blocks import PIECE_BYTES, cut_into_blocks, read_utf8
 from npbracket.corpus.shards import Shard, filled_spans, split_long_sentences
 from npbracket.corpus.styles import PROSE, Style, unescape
 from npbracket.corpus.tagging import terms_of
-from npbracket.english import ABBREVIATIONS, CLITICS, FINAL_ABBREVIATIONS, NEGATION
+from npbracket.language.english import ABBREVIATIONS, CLITICS, FINAL_ABBREVIATIONS, NEGATION
 
 _LETTER = r"[\w\u0300-\u036f\u00ad]"
 _TOKEN = rf"""

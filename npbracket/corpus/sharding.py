@@ -11,6 +11,9 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from npbracket.common.cache import Cache
+from npbracket.common.progress import progress
+from npbracket.common.reading import format_suffix, read_lines
 from npbracket.corpus import raw_text, tagged_text
 from npbracket.corpus.blocks import check_text, cut_into_blocks
 from npbracket.corpus.documents import read_documents
@@ -20,9 +23,6 @@ from npbracket.corpus.sources import Part
 from npbracket.corpus.spills import is_whole_tensor_file
 from npbracket.corpus.styles import unwrap
 from npbracket.corpus.workers import Workers
-from npbracket.progress import progress
-from npbracket.storage.cache import Cache
-from npbracket.storage.reading import format_suffix, read_lines
 
 _STAGE = "shards"
 _LABEL = "Reading the corpus"

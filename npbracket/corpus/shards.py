@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from safetensors import numpy as safetensors
 
-from npbracket.storage.writing import atomic_file
+from npbracket.common.writing import atomic_file
 
 MAX_SENTENCE_TOKENS = 256  # text without punctuation would otherwise be one huge context
 _TEXT_FIELDS = ("forms", "terms")

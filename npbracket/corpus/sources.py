@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from npbracket.common.cache import file_fingerprint, fingerprint
+from npbracket.common.progress import progress
+from npbracket.common.reading import UTF8, list_files
 from npbracket.corpus.layouts import FORMATS, TEXT, Layout, find_layout, report_guesses
-from npbracket.corpus.tagger import lexicon_fingerprint
 from npbracket.errors import NpbracketError, check_choice
-from npbracket.progress import progress
-from npbracket.storage.cache import file_fingerprint, fingerprint
-from npbracket.storage.reading import UTF8, list_files
+from npbracket.language.tagger import lexicon_fingerprint
 
 _PART_BYTES = 1 << 19  # smaller files share a part, so that shards are not tiny
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from safetensors import SafetensorError, safe_open
 
-from npbracket.storage.writing import atomic_file
+from npbracket.common.writing import atomic_file
 
 
 def write_spill(path: Path, **columns: np.ndarray | pa.Array) -> None:

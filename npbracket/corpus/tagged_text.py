@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from npbracket.common.reading import read_lines
 from npbracket.corpus.blocks import PIECE_BYTES, cut_into_blocks, read_utf8
 from npbracket.corpus.shards import Shard, filled_spans, split_long_sentences
 from npbracket.corpus.tagged_columns import TOKEN_ID, TaggedColumns, is_markup, split_cells
-from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NO_TERM, NOUN, VERB
 from npbracket.corpus.tagging import plain_forms, terms_of
 from npbracket.errors import line_error
-from npbracket.storage.reading import read_lines
+from npbracket.language.tagger import ADJECTIVE, ADVERB, NO_TERM, NOUN, VERB
 
 _UNIVERSAL_TAGS = {"NOUN": NOUN, "PROPN": NOUN, "ADJ": ADJECTIVE, "VERB": VERB, "ADV": ADVERB}
 # TreeTagger keeps VB and VH for `be` and `have`, which the lexicon drops in any case.

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from npbracket import english
-from npbracket.corpus.tagger import (
+from npbracket.language import english
+from npbracket.language.tagger import (
     ADJECTIVE,
     ADVERB,
     NO_TERM,

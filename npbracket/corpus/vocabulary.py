@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from npbracket.corpus.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
-from npbracket.storage.artifacts import Arrays, pack_strings, unpack_strings
+from npbracket.common.artifacts import Arrays, pack_strings, unpack_strings
+from npbracket.language.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
 
 UNKNOWN = -1
 

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import joblib
 
+from npbracket.common.progress import progress
+from npbracket.common.resources import usable_cores, usable_memory_mb
 from npbracket.errors import NpbracketError, needs_extra
-from npbracket.progress import progress
-from npbracket.resources import usable_cores, usable_memory_mb
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
+from npbracket.common.limits import MAX_TREE_DEPTH
 from npbracket.datasets.source import Place
-from npbracket.limits import MAX_TREE_DEPTH
 
 Nested: TypeAlias = "str | list[Nested]"
 _TOKEN = re.compile(r"[()]|[^\s()]+")

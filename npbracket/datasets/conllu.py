@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
+from npbracket.common.reading import format_suffix
 from npbracket.datasets.source import Place, Source
 from npbracket.datasets.universal_tags import universal_tag
-from npbracket.storage.reading import format_suffix
 
 log = logging.getLogger(__name__)
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import Sentence, is_conllu
 from npbracket.datasets.noun_phrases import MODIFIER_RELATIONS
 from npbracket.datasets.penn import Node, is_penn, nominals
-from npbracket.datasets.phrase import LabelledPhrase, Tree
 from npbracket.datasets.source import read_sources
 from npbracket.datasets.treebanks import TreebankCollector, tagged_phrase
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import UTF8
+from npbracket.language.tree import LabelledPhrase, Tree
 
 SHARED_MODIFIER: Tree = (0, (1, 2, 3))  # old (men and women)
 OWN_MODIFIER: Tree = ((0, 1), 2, 3)  # (spinal cord) and brain

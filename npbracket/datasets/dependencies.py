@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import ROOT, read_dependency_trees
 from npbracket.datasets.source import read_sources
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import UTF8
 
 # Work on grammar induction also removes the currency signs.
 _PUNCTUATION_TAGS = {"PUNCT", ",", ".", ":", "``", "''", "-LRB-", "-RRB-", "(", ")", "$", "#"}

@@ -7,13 +7,13 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from npbracket.common.cache import Cache, fingerprint
+from npbracket.common.limits import MAX_UNPACKED_BYTES
+from npbracket.common.reading import UTF8
+from npbracket.common.writing import atomic_folder
 from npbracket.datasets.brackets import parse_brackets
 from npbracket.datasets.source import read_sources
 from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_UNPACKED_BYTES
-from npbracket.storage.cache import Cache, fingerprint
-from npbracket.storage.reading import UTF8
-from npbracket.storage.writing import atomic_folder
 
 log = logging.getLogger(__name__)
 

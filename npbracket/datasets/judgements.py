@@ -8,12 +8,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
 
+from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema, mostly, plain_name
 from npbracket.datasets.source import Source, read_sources
 from npbracket.datasets.table import Row, read_table
 from npbracket.datasets.unlabelled import ListedPhrase, read_list
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import UTF8
 
 _NUMBER = r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
 _TEXT = rf"(?!{_NUMBER}$).+"

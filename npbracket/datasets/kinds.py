@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema
 from npbracket.datasets.source import read_sources
 from npbracket.datasets.table import read_table
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import UTF8
 
 KINDS = {"last": (False, True), "first": (True, False)}
 KINDS |= {"both": (True, True), "neither": (False, False)}

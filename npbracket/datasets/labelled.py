@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.conllu import is_conllu
 from npbracket.datasets.noun_phrases import conllu_noun_phrases, penn_noun_phrases
 from npbracket.datasets.penn import is_penn
-from npbracket.datasets.phrase import LabelledPhrase, show_tree
 from npbracket.datasets.phrase_table import table_phrases
 from npbracket.datasets.source import Place, read_sources
 from npbracket.datasets.treebanks import TreebankCollector
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import UTF8
+from npbracket.language.tree import LabelledPhrase, show_tree
 
 log = logging.getLogger(__name__)
 

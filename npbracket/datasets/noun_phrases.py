@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count
 
+from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.datasets.conllu import Sentence
 from npbracket.datasets.penn import Node, nominals
-from npbracket.datasets.phrase import LabelledPhrase, Tree
 from npbracket.datasets.treebanks import tagged_phrase
-from npbracket.limits import MAX_PHRASE_WORDS
+from npbracket.language.tree import LabelledPhrase, Tree
 
 MODIFIER_RELATIONS = ("amod", "compound")
 _LENGTHS = range(3, MAX_PHRASE_WORDS + 1)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import dropwhile
 from typing import NamedTuple
 
+from npbracket.common.reading import format_suffix
 from npbracket.datasets.brackets import Nested, parse_brackets
 from npbracket.datasets.source import Place, Source
-from npbracket.storage.reading import format_suffix
 
 _SUFFIXES = {".tree", ".trees", ".mrg", ".ptb", ".parse"}
 _TAGGED_WORD = re.compile(r"\((NNP?S?|JJ|DT|PRP)\s+[^\s()]+\s*\)")

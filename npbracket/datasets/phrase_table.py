@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.datasets.brackets import Nested, parse_brackets
 from npbracket.datasets.columns import Column, ColumnNames, Schema
-from npbracket.datasets.phrase import (
+from npbracket.datasets.source import Place, Source
+from npbracket.datasets.table import Row, read_table
+from npbracket.language.tree import (
     CONJUNCTIONS,
     DETERMINERS,
     LEFT,
@@ -15,9 +18,6 @@ from npbracket.datasets.phrase import (
     Tree,
     without_outer_marks,
 )
-from npbracket.datasets.source import Place, Source
-from npbracket.datasets.table import Row, read_table
-from npbracket.limits import MAX_PHRASE_WORDS
 
 _ROUND_BRACKETS = str.maketrans("[]{}", "()()")
 _LETTERS = r"[^\s()\[\]{}]"

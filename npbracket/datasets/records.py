@@ -12,11 +12,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from npbracket.common.limits import MAX_LINE_CHARACTERS
+from npbracket.common.reading import check_decoded, open_input, read_lines
+from npbracket.common.writing import without_formula_guard
 from npbracket.datasets.source import Place
 from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_LINE_CHARACTERS
-from npbracket.storage.reading import check_decoded, open_input, read_lines
-from npbracket.storage.writing import without_formula_guard
 
 log = logging.getLogger(__name__)
 

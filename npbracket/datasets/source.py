@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from npbracket.common.reading import format_suffix, list_files, read_lines
 from npbracket.errors import NpbracketError, line_error
-from npbracket.storage.reading import format_suffix, list_files, read_lines
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".parquet")
 _DATA_SUFFIXES = (

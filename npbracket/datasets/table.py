@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
+from npbracket.common.reading import format_suffix
 from npbracket.datasets.columns import (
     Column,
     Positions,
@@ -25,7 +26,6 @@ from npbracket.datasets.records import (
 )
 from npbracket.datasets.source import WORKBOOK_SUFFIXES, Place, Source
 from npbracket.datasets.workbooks import workbook_rows
-from npbracket.storage.reading import format_suffix
 
 __all__ = ["Column", "Row", "Schema", "plain_name", "read_table"]
 

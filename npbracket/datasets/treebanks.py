@@ -9,9 +9,9 @@ from pathlib import Path
 
 from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees
 from npbracket.datasets.penn import Node, read_trees
-from npbracket.datasets.phrase import CONJUNCTIONS, LabelledPhrase, Tree
 from npbracket.datasets.source import Source
 from npbracket.errors import NpbracketError
+from npbracket.language.tree import CONJUNCTIONS, LabelledPhrase, Tree
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from npbracket.common.reading import UTF8, format_suffix
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.list_layout import NUMBER, PHRASE, SCHEMA, list_layout, needs_a_row_below
 from npbracket.datasets.phrase_table import SENTENCE, WORDS
@@ -14,7 +15,6 @@ from npbracket.datasets.records import Record, look_ahead, stream_lines
 from npbracket.datasets.source import WORKBOOK_SUFFIXES, Place
 from npbracket.datasets.table import Row, is_json, json_rows, spreadsheet_error, table_rows
 from npbracket.datasets.workbooks import workbook_rows
-from npbracket.storage.reading import UTF8, format_suffix
 
 log = logging.getLogger(__name__)
 

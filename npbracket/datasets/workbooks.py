@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from npbracket.common.reading import format_suffix, open_input
 from npbracket.datasets.records import Record
 from npbracket.datasets.source import Place
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import format_suffix, open_input
 
 
 def workbook_rows(path: Path, sheet: str | None = None) -> Iterator[Record]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from npbracket.bracketing.associations import associations_of
-from npbracket.datasets.phrase import LEFT, RIGHT
 from npbracket.evaluation.scoring import Predictions
+from npbracket.language.tree import LEFT, RIGHT
+from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.features import expand_names
+from npbracket.common.progress import progress
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
@@ -15,7 +15,7 @@ from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.scoring import Predictions, warn_of_refusals
 from npbracket.evaluation.statistics import mcnemar, paired_t
 from npbracket.evaluation.study import Study
-from npbracket.progress import progress
+from npbracket.space.associations import associations_of
 
 # Each row's composition model, features, and accuracy in the paper.
 _ROWS: dict[str, tuple[str, list[str], float | None]] = {

@@ -8,13 +8,13 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.classifiers import Classifier
-from npbracket.bracketing.coordination import FEWEST_CASES, fit_coordinator, readings, scopes
+from npbracket.bracketing.paper.coordination import FEWEST_CASES, fit_coordinator, readings, scopes
 from npbracket.composition.composer import Composer
-from npbracket.corpus.tagger import term_of
 from npbracket.datasets.coordination import SHARED_HEAD
-from npbracket.datasets.phrase import LabelledPhrase, Tree
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Predictions, predict
+from npbracket.language.tagger import term_of
+from npbracket.language.tree import LabelledPhrase, Tree
 from npbracket.space.space import Space
 
 

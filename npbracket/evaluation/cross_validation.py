@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from npbracket.bracketing.folds import DEVELOPMENT
-from npbracket.bracketing.strength import Splits
-from npbracket.bracketing.training import DecisionTable
+from npbracket.bracketing.paper.strength import Splits
+from npbracket.bracketing.paper.training import DecisionTable
+from npbracket.datasets.folds import DEVELOPMENT
 
 
 @dataclass(frozen=True)

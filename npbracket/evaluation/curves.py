@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from npbracket.common.writing import atomic_file
 from npbracket.evaluation.metrics import Curves
-from npbracket.storage.writing import atomic_file
 
 _TITLES = {
     "adjective": "Adjective-noun phrases",

@@ -8,9 +8,9 @@ from typing import Any, cast
 import numpy as np
 
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.folds import assign_folds
-from npbracket.bracketing.trainer import Phrases, Trainer
-from npbracket.bracketing.training import DecisionTable
+from npbracket.bracketing.paper.trainer import Phrases, Trainer
+from npbracket.bracketing.paper.training import DecisionTable
+from npbracket.datasets.folds import assign_folds
 from npbracket.evaluation.metrics import PMI_AND_POS, SHUFFLED_VECTORS, Metrics
 from npbracket.evaluation.report import Row
 from npbracket.evaluation.scoring import Predictions, warn_of_refusals

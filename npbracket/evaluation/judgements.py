@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from npbracket.bracketing.features.paper import MEASURES, plausibility
-from npbracket.bracketing.training import by_length
+from npbracket.bracketing.paper.training import by_length
 from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
 from npbracket.datasets.judgements import JudgedPair, JudgedPhrase

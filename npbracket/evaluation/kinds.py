@@ -9,6 +9,7 @@ import torch
 from sklearn.metrics import roc_auc_score
 from torch import Tensor
 
+from npbracket.common.tensors import unit
 from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
 from npbracket.datasets.kinds import KINDS, KindPhrase
@@ -17,7 +18,6 @@ from npbracket.evaluation.report import Report, Row
 from npbracket.heads.kinds import KindScorer
 from npbracket.space.observed import stored_phrases
 from npbracket.space.space import Space
-from npbracket.tensors import unit
 
 log = logging.getLogger(__name__)
 

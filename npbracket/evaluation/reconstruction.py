@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
+from npbracket.common.tensors import chunks
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import observed_examples, split_phrases
 from npbracket.evaluation.report import Row
 from npbracket.space.space import Space
-from npbracket.tensors import chunks
 
 _WORST_RANK = 1000
 _GOOD_RANK = 5

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from npbracket.common.writing import write_json, write_table
 from npbracket.evaluation.metrics import Metrics
-from npbracket.storage.writing import write_json, write_table
 
 Row = dict[str, Any]
 

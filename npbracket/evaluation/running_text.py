@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from npbracket.bracketing.bracketer import Bracketer, Bracketing
-from npbracket.datasets.phrase import last_word, spans
-from npbracket.datasets.running_text.phrase import KINDS, WrittenPhrase
-from npbracket.english import PREPOSITIONS, RARER_PREPOSITIONS
 from npbracket.evaluation.metrics import Accuracy, Metrics
 from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import bootstrap_interval, calibration_error
+from npbracket.language.english import PREPOSITIONS, RARER_PREPOSITIONS
+from npbracket.language.phrase import KINDS, WrittenPhrase
+from npbracket.language.tree import last_word, spans
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.training import fill_tags
-from npbracket.datasets.phrase import (
+from npbracket.bracketing.paper.training import fill_tags
+from npbracket.evaluation.report import Report, Row
+from npbracket.evaluation.statistics import bootstrap_interval, calibration_error
+from npbracket.language.tree import (
     BRACKETING_NAMES,
     LabelledPhrase,
     Tree,
@@ -18,8 +20,6 @@ from npbracket.datasets.phrase import (
     show_tree,
     spans,
 )
-from npbracket.evaluation.report import Report, Row
-from npbracket.evaluation.statistics import bootstrap_interval, calibration_error
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)

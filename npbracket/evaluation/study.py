@@ -9,18 +9,18 @@ import numpy as np
 import torch
 
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.chart import decisions
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.features.base import Resources
-from npbracket.bracketing.folds import DEVELOPMENT, FoldSettings, assign_folds
-from npbracket.bracketing.tokens import read_tokens
-from npbracket.bracketing.training import DecisionTable, fill_tags, prepare_features
+from npbracket.bracketing.paper.chart import decisions
+from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.bracketing.paper.training import DecisionTable, fill_tags, prepare_features
 from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
-from npbracket.datasets.phrase import LabelledPhrase
+from npbracket.datasets.folds import DEVELOPMENT, FoldSettings, assign_folds
 from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.evaluation.scoring import Predictions, predict
+from npbracket.language.tree import LabelledPhrase
 from npbracket.tracking import untracked
 
 

@@ -9,12 +9,12 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from npbracket.common.artifacts import Arrays, pack_strings, unpack_strings
+from npbracket.common.progress import progress
+from npbracket.common.tensors import unit
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, FormStream, form_of, tally
-from npbracket.progress import progress
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
-from npbracket.storage.artifacts import Arrays, pack_strings, unpack_strings
-from npbracket.tensors import unit
 
 _SEED_WORDS, _SEED_CONTEXTS, _SEED_DIMENSIONS = 3000, 500, 50
 _ROUNDS = 15

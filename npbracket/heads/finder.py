@@ -11,6 +11,18 @@ import torch
 from torch import Tensor
 
 from npbracket import assets
+from npbracket.common.artifacts import (
+    Arrays,
+    nest,
+    pack_strings,
+    read_artifact,
+    replacing,
+    unnest,
+    unpack_strings,
+    write_artifact,
+)
+from npbracket.common.cache import fingerprint
+from npbracket.common.tensors import CPU, chunks, resolve_device
 from npbracket.corpus.corpus import Corpus
 from npbracket.errors import NpbracketError
 from npbracket.heads.classes import WordClasses, induce_classes
@@ -26,18 +38,6 @@ from npbracket.heads.settings import (
 )
 from npbracket.heads.signals import measure_signals
 from npbracket.heads.text import FormStream
-from npbracket.storage.artifacts import (
-    Arrays,
-    nest,
-    pack_strings,
-    read_artifact,
-    replacing,
-    unnest,
-    unpack_strings,
-    write_artifact,
-)
-from npbracket.storage.cache import fingerprint
-from npbracket.tensors import CPU, chunks, resolve_device
 
 KIND = "heads"
 _EVIDENCE = "lexical"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_expit
 
+from npbracket.common.limits import MAX_SENTENCE_WORDS
+from npbracket.common.progress import progress
 from npbracket.errors import NpbracketError
 from npbracket.heads.trees import best_trees
-from npbracket.limits import MAX_SENTENCE_WORDS
-from npbracket.progress import progress
 
 
 class ArcWeights(NamedTuple):

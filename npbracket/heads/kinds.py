@@ -17,19 +17,19 @@ from scipy.special import expit
 from torch import Tensor
 
 from npbracket import assets
-from npbracket.datasets.kinds import KINDS, KindPhrase
-from npbracket.errors import NpbracketError
-from npbracket.heads.kind_kernel import NOISE, PhraseKernel, describe_pairs, measure_pairs
-from npbracket.progress import progress
-from npbracket.space.space import Space
-from npbracket.storage.artifacts import (
+from npbracket.common.artifacts import (
     pack_strings,
     read_artifact,
     replacing,
     unpack_strings,
     write_artifact,
 )
-from npbracket.tensors import CPU, chunks, resolve_device
+from npbracket.common.progress import progress
+from npbracket.common.tensors import CPU, chunks, resolve_device
+from npbracket.datasets.kinds import KINDS, KindPhrase
+from npbracket.errors import NpbracketError
+from npbracket.heads.kind_kernel import NOISE, PhraseKernel, describe_pairs, measure_pairs
+from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
 

@@ -12,15 +12,15 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from npbracket.common.artifacts import Arrays, nest, unnest
+from npbracket.common.tensors import chunks, unit
 from npbracket.corpus.patterns import PatternCounts, pack_ids
-from npbracket.english import HEAD_CUES
 from npbracket.heads.classes import WordClasses
 from npbracket.heads.lsa import LOCAL, build_lsa
 from npbracket.heads.settings import NEIGHBOUR_TRAITS, TRAITS, HeadSettings
 from npbracket.heads.similarity import learn_composition
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, FormStream, tally
-from npbracket.storage.artifacts import Arrays, nest, unnest
-from npbracket.tensors import chunks, unit
+from npbracket.language.english import HEAD_CUES
 
 _PRIOR_COUNT = 5  # a word this rare leans as much on its classes as on its own neighbours
 _TRAIT_STEP, _VECTOR_STEP = 1 / 6, 1 / 31  # values are kept as small integers, which compress

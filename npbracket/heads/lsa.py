@@ -10,13 +10,13 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from npbracket.common.artifacts import pack_strings, read_artifact, unpack_strings, write_artifact
+from npbracket.common.cache import fingerprint
 from npbracket.heads.settings import HeadSettings
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, Forms, FormStream, tally
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
 from npbracket.space.weighting import log_entropy
-from npbracket.storage.artifacts import pack_strings, read_artifact, unpack_strings, write_artifact
-from npbracket.storage.cache import fingerprint
 
 LOCAL, GLOBAL = "local", "global"
 NO_BIGRAM = -1

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+from npbracket.common.limits import MAX_SENTENCE_WORDS
 from npbracket.errors import NpbracketError, check_choice
-from npbracket.limits import MAX_SENTENCE_WORDS
 
 # Chosen on the WSJ sample's sentences of 11 to 20 words, as were the two weights for trees.
 SIGNAL_WEIGHTS = {

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.common.progress import progress
+from npbracket.common.tensors import chunks, unit
 from npbracket.composition import Constituent, Examples
 from npbracket.composition.linear import FullAdd
 from npbracket.heads.lsa import NO_BIGRAM, LsaSpace
 from npbracket.heads.text import FIRST_WORD
-from npbracket.progress import progress
-from npbracket.tensors import chunks, unit
 
 
 class PairVectors:

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from npbracket.common.cache import fingerprint
+from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
-from npbracket.corpus.tagger import plain_form
 from npbracket.errors import NpbracketError
-from npbracket.progress import progress
-from npbracket.storage.cache import fingerprint
+from npbracket.language.tagger import plain_form
 
 BOUNDARY, RARE = 0, 1
 FIRST_WORD = 2

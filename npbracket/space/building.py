@@ -8,6 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from npbracket.common.cache import Cache, fingerprint
+from npbracket.common.tensors import CPU
 from npbracket.corpus.corpus import Corpus
 from npbracket.errors import NpbracketError
 from npbracket.space.counted import CountedRows, count_rows, reduce_counts, weighted_targets
@@ -16,8 +18,6 @@ from npbracket.space.rows import Rows, choose_rows
 from npbracket.space.settings import COUNTS, ENCODER, SGNS, VECTOR_SETTINGS, SpaceSettings
 from npbracket.space.skipgram import skipgram_vectors
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache, fingerprint
-from npbracket.tensors import CPU
 
 __all__ = [
     "CountedRows",

@@ -8,15 +8,15 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from npbracket.common.progress import progress
+from npbracket.common.tensors import chunks
 from npbracket.corpus.corpus import Corpus
-from npbracket.progress import progress
 from npbracket.space import nmf
 from npbracket.space.rows import Rows, choose_rows
 from npbracket.space.settings import SpaceSettings
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
 from npbracket.space.weighting import weigh
-from npbracket.tensors import chunks
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from npbracket.common.reading import format_suffix
 from npbracket.errors import line_error
 from npbracket.space.vector_rows import FLOAT, check_size, numbers, split_lines
-from npbracket.storage.reading import format_suffix
 
 _ORDER_SUFFIXES = (".rows", ".cols")
 

@@ -10,12 +10,12 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from npbracket.corpus.tagger import is_term, lemma_of
-from npbracket.pretrained import encoder_fingerprint, load_encoder
-from npbracket.progress import progress
+from npbracket.common.cache import Cache, fingerprint
+from npbracket.common.encoder import encoder_fingerprint, load_encoder
+from npbracket.common.progress import progress
+from npbracket.common.tensors import unit
+from npbracket.language.tagger import is_term, lemma_of
 from npbracket.space.settings import SpaceSettings
-from npbracket.storage.cache import Cache, fingerprint
-from npbracket.tensors import unit
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import torch
 
-from npbracket.corpus.tagger import ADJECTIVE, ADVERB, NOUN, VERB, lemma_of, tag_of
+from npbracket.common.reading import UTF8
 from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.errors import NpbracketError
+from npbracket.language.tagger import ADJECTIVE, ADVERB, NOUN, VERB, lemma_of, tag_of
 from npbracket.space.formats import read_vectors, write_vectors
 from npbracket.space.space import Space
-from npbracket.storage.reading import UTF8
 
 log = logging.getLogger(__name__)
 

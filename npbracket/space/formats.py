@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
+from npbracket.common.reading import UTF8, format_suffix, open_input
+from npbracket.common.writing import atomic_file
 from npbracket.errors import NpbracketError
 from npbracket.space.dissect import beside, read_sparse
 from npbracket.space.vector_rows import FLOAT, binary_rows, stack, text_rows
-from npbracket.storage.reading import UTF8, format_suffix, open_input
-from npbracket.storage.writing import atomic_file
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "dm", "sm")
 _FORMAT_OF_SUFFIX = {".bin": "word2vec-binary", ".dm": "dm", ".sm": "sm"}

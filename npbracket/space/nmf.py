@@ -10,10 +10,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from npbracket.progress import progress
+from npbracket.common.progress import progress
+from npbracket.common.tensors import unit
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
-from npbracket.tensors import unit
 
 Product = Callable[[Tensor], Tensor]
 Update = Callable[[Tensor, Tensor, Tensor, int], Tensor]

@@ -13,14 +13,14 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from npbracket.common.tensors import unit
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.patterns import PatternCounts, pack_ids
-from npbracket.corpus.tagger import is_term, term_of
+from npbracket.language.tagger import is_term, term_of
 from npbracket.space.phrase_contexts import count_phrase_contexts
 from npbracket.space.space import Space
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.weighting import weigh
-from npbracket.tensors import unit
 
 _CONTEXTS = 20_000
 _ANCHORS = 4000  # the words from which the map is learnt

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from npbracket.storage.artifacts import Arrays
+from npbracket.common.artifacts import Arrays
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from npbracket.common.artifacts import read_artifact, write_artifact
+from npbracket.common.cache import fingerprint
+from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.shards import Shard
-from npbracket.progress import progress
-from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.cache import fingerprint
 
 _STAGE = "phrase-contexts"
 _CSR_PARTS = ("data", "indices", "indptr")

@@ -6,8 +6,8 @@ import numpy as np
 
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import ADJACENT
-from npbracket.corpus.tagger import ADJECTIVE, NOUN
 from npbracket.errors import NpbracketError
+from npbracket.language.tagger import ADJECTIVE, NOUN
 from npbracket.space.settings import SpaceSettings
 
 

@@ -13,12 +13,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.patterns import pack_ids
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.vocabulary import UNKNOWN
 from npbracket.errors import needs_extra
-from npbracket.progress import progress
 from npbracket.space.rows import Rows
 from npbracket.space.settings import SpaceSettings
 

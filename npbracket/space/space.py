@@ -15,15 +15,7 @@ import torch
 from torch import Tensor
 
 from npbracket import assets
-from npbracket.corpus.patterns import PatternCounts
-from npbracket.corpus.tagger import ADJECTIVE, is_term, lemma_of, tag_of, term_of
-from npbracket.corpus.vocabulary import Vocabulary
-from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_VECTOR_DIMENSIONS
-from npbracket.options import make_settings
-from npbracket.space.packing import PackedVectors, UnpackedOnUse, saved_vectors, vector_arrays
-from npbracket.space.words import WordFinder
-from npbracket.storage.artifacts import (
+from npbracket.common.artifacts import (
     nest,
     pack_strings,
     read_artifact,
@@ -32,8 +24,16 @@ from npbracket.storage.artifacts import (
     unpack_strings,
     write_artifact,
 )
-from npbracket.storage.cache import Cache
-from npbracket.tensors import chunks, resolve_device, unit
+from npbracket.common.cache import Cache
+from npbracket.common.limits import MAX_VECTOR_DIMENSIONS
+from npbracket.common.options import make_settings
+from npbracket.common.tensors import chunks, resolve_device, unit
+from npbracket.corpus.patterns import PatternCounts
+from npbracket.corpus.vocabulary import Vocabulary
+from npbracket.errors import NpbracketError
+from npbracket.language.tagger import ADJECTIVE, is_term, lemma_of, tag_of, term_of
+from npbracket.space.packing import PackedVectors, UnpackedOnUse, saved_vectors, vector_arrays
+from npbracket.space.words import WordFinder
 
 _KIND = "space"
 

@@ -10,10 +10,10 @@ from typing import IO
 
 import numpy as np
 
+from npbracket.common.limits import MAX_LINE_CHARACTERS, MAX_VECTOR_DIMENSIONS, MAX_VECTOR_VALUES
+from npbracket.common.progress import progress
+from npbracket.common.reading import check_decoded, open_input
 from npbracket.errors import NpbracketError, line_error
-from npbracket.limits import MAX_LINE_CHARACTERS, MAX_VECTOR_DIMENSIONS, MAX_VECTOR_VALUES
-from npbracket.progress import progress
-from npbracket.storage.reading import check_decoded, open_input
 
 log = logging.getLogger(__name__)
 

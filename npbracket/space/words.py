@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from npbracket.corpus.tagger import ADJECTIVE, NOUN, is_plural, lemma_of, plain_form, tag_of
 from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
+from npbracket.language.tagger import ADJECTIVE, NOUN, is_plural, lemma_of, plain_form, tag_of
 
 _TAGS = {"A": ADJECTIVE, "N": NOUN}
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from npbracket.app.commands import inputs
+from npbracket.common.cache import Cache
 from npbracket.space.formats import read_vectors
-from npbracket.storage.cache import Cache
 
 LINES = ["the crude oil bank", "", "zorb bank loan", "bank of tea", "oil " * 13, "hot café"]
 TEXT = "".join(f"{line}\n" for line in LINES).encode()

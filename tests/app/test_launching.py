@@ -8,11 +8,11 @@ from omegaconf import OmegaConf
 from npbracket import NpbracketError
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
 from npbracket.app.tasks.sweep import find_runs
+from npbracket.common.artifacts import replacing
 from npbracket.composition.composer import resolve_spec
 from npbracket.composition.minibatch import DivergedError
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.sweep.leaderboard import Leaderboard
-from npbracket.storage.artifacts import replacing
 
 searches = pytest.mark.filterwarnings("ignore:::optuna", "ignore:::hydra_plugins")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from npbracket.storage.cache import Cache
+from npbracket.common.cache import Cache
 
 FILES = {
     "empty.txt": "\n",

@@ -6,8 +6,8 @@ from tomllib import loads
 import pytest
 
 from npbracket import Bracketer, Bracketing, NpbracketError
-from npbracket.bracketing.tokens import read_tokens
-from npbracket.datasets.phrase import BRACKETING_NAMES, LEFT, RIGHT
+from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT
 
 spacy = pytest.importorskip("spacy")
 from spacy.tokens import Doc  # noqa: E402

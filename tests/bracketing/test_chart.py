@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from npbracket.bracketing.chart import best_trees, decisions, is_binary, tree_decisions
-from npbracket.datasets.phrase import LEFT, RIGHT, spans
+from npbracket.bracketing.paper.chart import best_trees, decisions, is_binary, tree_decisions
+from npbracket.language.tree import LEFT, RIGHT, spans
 
 
 def all_trees(start, end):

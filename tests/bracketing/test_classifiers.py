@@ -9,18 +9,18 @@ from sklearn.svm import SVC
 from torch import nn
 
 from npbracket import Bracketer
-from npbracket.bracketing import svm_fitting
 from npbracket.bracketing.classifiers import (
     CLASSIFIERS,
     Classifier,
     make_classifier,
     register_classifier,
+    svm_fitting,
 )
-from npbracket.bracketing.trials import Trial, calibration_slope, take_rows
+from npbracket.bracketing.classifiers.trials import Trial, calibration_slope, take_rows
+from npbracket.common.tensors import CPU, module_arrays, restore_module, seeded
+from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.folds import FoldSettings
 from npbracket.evaluation.study import Study
-from npbracket.tensors import CPU, module_arrays, restore_module, seeded
 
 
 def quadrants(seed, count=300):

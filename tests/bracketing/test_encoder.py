@@ -9,10 +9,10 @@ import torch
 
 from npbracket import Bracketer, NpbracketError
 from npbracket.bracketing.features.base import EncoderSettings
-from npbracket.bracketing.training import prepare_features
-from npbracket.bracketing.triples import Triples
-from npbracket.storage.checksums import checksum
-from npbracket.tensors import CPU, seeded
+from npbracket.bracketing.features.triples import Triples
+from npbracket.bracketing.paper.training import prepare_features
+from npbracket.common.checksums import checksum
+from npbracket.common.tensors import CPU, seeded
 
 PHRASES = [["crude", "oil", "banks"], ["hot", "tea", "loan"], ["zorb", "gas-oil", "fish"]]
 

@@ -7,7 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import estimator_checks
 
 from npbracket import BracketingClassifier, PhraseFeatures
-from npbracket.datasets.phrase import BRACKETING_NAMES
+from npbracket.language.tree import BRACKETING_NAMES
 
 ESTIMATORS = [PhraseFeatures, BracketingClassifier]
 # The others feed an estimator numbers.

@@ -6,19 +6,19 @@ import pytest
 import torch
 
 from npbracket import Bracketer, NpbracketError, Space
-from npbracket.bracketing.associations import associations_of
-from npbracket.bracketing.chart import decisions
-from npbracket.bracketing.explanation import explain
 from npbracket.bracketing.features import FEATURE_SETS, expand_names
-from npbracket.bracketing.training import prepare_features
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
+from npbracket.bracketing.paper.chart import decisions
+from npbracket.bracketing.paper.explanation import explain
+from npbracket.bracketing.paper.training import prepare_features
+from npbracket.common.tensors import unit
 from npbracket.composition.composer import Composer
 from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.heads.finder import HeadFinder
 from npbracket.heads.settings import HeadSettings
+from npbracket.space.associations import associations_of
 from npbracket.space.exchange import export_vectors, import_vectors
-from npbracket.tensors import unit
 
 PHRASE = ["crude", "oil", "barrels"]
 ROOT_HALF = 0.5**0.5

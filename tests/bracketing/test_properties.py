@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from npbracket import Bracketer
 from npbracket.bracketing import bracketer
-from npbracket.datasets.phrase import show_tree
+from npbracket.language.tree import show_tree
 
 CONTENT = ["crude", "oil", "Bank", "loans", "hot", "TEA", "café", "gas-oil", "zorb", "highly"]
 OTHER = ["the", "A", "and", "&", "of", "2", "men's", "U.S.", "red,", ",", ".", "(", "-", "\u00ad"]

@@ -10,14 +10,15 @@ import numpy as np
 import pytest
 
 from npbracket import Bracketer, NpbracketError
-from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.checksums import checksum
+from npbracket.common.artifacts import read_artifact, write_artifact
+from npbracket.common.checksums import checksum
 
 FILES = ["model.json", "model.safetensors", "space/space.json", "space/space.safetensors"]
 LOAD_IN_LITTLE_MEMORY = """
 import resource, sys
 from pathlib import Path
-from npbracket import Bracketer, NpbracketError
+from npbracket import Bracketer
+from npbracket import NpbracketError
 
 used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**30,) * 2)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from npbracket.bracketing.tokens import read_tokens
+from npbracket.bracketing.paper.tokens import read_tokens
 
 
 @pytest.mark.parametrize(

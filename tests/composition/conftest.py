@@ -1,8 +1,8 @@
 import pytest
 import torch
 
+from npbracket.common.tensors import unit
 from npbracket.composition import Constituent, Examples
-from npbracket.tensors import unit
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import npbracket as nb
+from npbracket.common.cache import Cache
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.space.observed import observe
 from npbracket.space.phrase_contexts import count_phrase_contexts
-from npbracket.storage.cache import Cache
 
 # The planted corpus keeps the words of drinks, banks and rivers apart.
 USES = {

@@ -4,14 +4,14 @@ from dataclasses import replace
 import pytest
 import torch
 
+from npbracket.common.cache import Cache
+from npbracket.common.memory import PeakMemory
+from npbracket.common.tensors import CPU
 from npbracket.composition import Composition, register, registry
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer, split_phrases
-from npbracket.composition.memory import PeakMemory
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.errors import NpbracketError
-from npbracket.storage.cache import Cache
-from npbracket.tensors import CPU
 
 
 def test_held_out_phrases_are_apart_from_the_training_ones(tiny_space):

@@ -5,10 +5,10 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from npbracket import NpbracketError, fit_composition, tracking
+from npbracket.common.cache import Cache
 from npbracket.composition.fitting import fit_composer, split_phrases
 from npbracket.composition.losses import make_loss
 from npbracket.composition.minibatch import TrainingSettings
-from npbracket.storage.cache import Cache
 
 
 def test_the_contrastive_loss_is_a_softmax_over_the_batchs_cosines():

@@ -3,12 +3,12 @@ import math
 import pytest
 import torch
 
+from npbracket.common.cache import Cache
 from npbracket.composition import minibatch
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings, fit_minibatch
 from npbracket.composition.registry import model_class
 from npbracket.errors import NpbracketError
-from npbracket.storage.cache import Cache
 
 
 def leaning(u, v, _):

@@ -4,11 +4,11 @@ import random
 import numpy as np
 import pytest
 
+from npbracket.common.cache import Cache
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import FINDERS
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
-from npbracket.storage.cache import Cache
 
 NOUNS = "oil sector phone company blood pressure medicine fish home market price bank".split()  # noqa: SIM905
 ADJECTIVES = ["crude", "local", "large", "central"]

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from npbracket.corpus.cues import FINDERS, SpacedTokens
-from npbracket.corpus.tagger import lemma_of
+from npbracket.language.tagger import lemma_of
 
 # Each text has a line or two that must count, and then near misses.
 CASES = {

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from npbracket.corpus.tagger import term_of
 from npbracket.errors import NpbracketError
+from npbracket.language.tagger import term_of
 
 INPUTS = Path(__file__).with_name("inputs")
 CLEAN = (INPUTS / "clean.txt").read_text()

@@ -9,15 +9,19 @@ import numpy as np
 import psutil
 import pytest
 
-from npbracket.corpus import cooccurrence, counting, raw_text, sharding, tagger
+from npbracket.corpus import cooccurrence, counting, raw_text, sharding
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.spills import read_spill, write_spill
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
+from npbracket.language import tagger
 
 KILLED_WHILE_READING = """
 import os, sys
-from npbracket.corpus.corpus import Cache, Corpus, CorpusSettings, Shard
+from npbracket.corpus.corpus import Cache
+from npbracket.corpus.corpus import Corpus
+from npbracket.corpus.corpus import CorpusSettings
+from npbracket.corpus.corpus import Shard
 
 def save(shard, path, save=Shard.save):
     if path.stem == "000003":

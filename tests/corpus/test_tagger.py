@@ -2,10 +2,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from npbracket import english
-from npbracket.corpus.tagger import is_plural, plain_form, tag_of, term_of
 from npbracket.corpus.tagging import plain_forms, terms_of
 from npbracket.corpus.vocabulary import Vocabulary
+from npbracket.language import english
+from npbracket.language.tagger import is_plural, plain_form, tag_of, term_of
 
 
 @pytest.mark.parametrize(

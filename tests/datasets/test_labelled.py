@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from npbracket.common.writing import write_table
 from npbracket.datasets.labelled import read_phrases
-from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase, show_tree
 from npbracket.errors import NpbracketError
-from npbracket.storage.writing import write_table
+from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase, show_tree
 
 CLEAN = "phrase\tbracketing\ncafé menu board\tleft\ncheap garden hose\tright\n"
 EXPECTED = [

@@ -1,10 +1,10 @@
 import pytest
 
 from npbracket.datasets.columns import ColumnNames
-from npbracket.datasets.phrase import show_tree
 from npbracket.datasets.phrase_table import table_phrases, written_phrases
 from npbracket.datasets.source import read_sources
 from npbracket.errors import NpbracketError
+from npbracket.language.tree import show_tree
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 
 from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.labelled import read_phrases
-from npbracket.datasets.phrase import show_tree
 from npbracket.errors import NpbracketError
+from npbracket.language.tree import show_tree
 
 # Shows that the treebank has inner brackets, and yields no phrase.
 MARKED = "(NP (NML (NNP New) (NNP York)) (NN taxi))\n"

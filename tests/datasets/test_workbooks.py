@@ -6,9 +6,9 @@ import pytest
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.judgements import JudgedPhrase, read_phrase_scores
 from npbracket.datasets.labelled import read_phrases
-from npbracket.datasets.phrase import LEFT, RIGHT
 from npbracket.datasets.unlabelled import read_list
 from npbracket.errors import NpbracketError
+from npbracket.language.tree import LEFT, RIGHT
 
 ROWS = [("phrase", "label", "score"), ("olive oil bottle", "L", 4.5), ("big red bus", "R", 1.0)]
 

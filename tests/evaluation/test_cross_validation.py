@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from npbracket.bracketing import strength
 from npbracket.bracketing.classifiers import Mlp
-from npbracket.bracketing.training import DecisionTable
+from npbracket.bracketing.paper import strength
+from npbracket.bracketing.paper.training import DecisionTable
 from npbracket.evaluation.cross_validation import cross_validate
 
 SVM = {"name": "svm", "strengths": [0.01, 1, 100]}

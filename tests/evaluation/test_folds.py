@@ -4,9 +4,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase
+from npbracket.datasets.folds import FoldSettings, assign_folds
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.folds import FoldSettings, assign_folds
+from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase
 
 
 def test_folds_are_stratified_and_seeded(tiny_phrases):
@@ -51,7 +51,7 @@ def test_a_phrase_its_sub_phrases_and_its_inflections_share_a_fold(tiny_phrases)
 
 
 def test_a_sample_of_labels_is_stratified_and_within_any_larger_one(tiny_phrases):
-    from npbracket.bracketing.folds import sample_labels
+    from npbracket.datasets.folds import sample_labels
 
     small, large = (sample_labels(tiny_phrases, limit, seed=0) for limit in (30, 90))
     is_left = np.array([phrase.tree == LEFT for phrase in tiny_phrases])

@@ -4,6 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from npbracket.common.cache import Cache
+from npbracket.common.tensors import CPU
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.datasets.dependencies import ParsedSentence
@@ -16,8 +18,6 @@ from npbracket.evaluation.heads import (
     sign_test,
 )
 from npbracket.heads.settings import HeadSettings
-from npbracket.storage.cache import Cache
-from npbracket.tensors import CPU
 
 SETTINGS = HeadSettings(dimensions=5, classes=4, clusterings=1, max_words=4)
 

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from npbracket.datasets.phrase import LEFT, RIGHT, LabelledPhrase
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Predictions
+from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase
 
 
 @pytest.fixture

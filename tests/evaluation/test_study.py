@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 import torch
 
-from npbracket.bracketing.training import NOT_MADE
+from npbracket.bracketing.paper.training import NOT_MADE
 from npbracket.composition import Constituent
 from npbracket.composition.fitting import fit_composer, observed_examples
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.patterns import PatternCounts, pack_ids
-from npbracket.datasets.phrase import LEFT, LabelledPhrase
+from npbracket.datasets.folds import DEVELOPMENT, FoldSettings
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.coordination import train_coordinator
 from npbracket.evaluation.cross_validation import cross_validate
-from npbracket.evaluation.folds import DEVELOPMENT, FoldSettings
 from npbracket.evaluation.scoring import Predictions
 from npbracket.evaluation.study import Study, fill_tags
+from npbracket.language.tree import LEFT, LabelledPhrase
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import pytest
 
+from npbracket.common.cache import Cache
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
-from npbracket.storage.cache import Cache
 
 
 @pytest.fixture

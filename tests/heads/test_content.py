@@ -4,10 +4,10 @@ from itertools import product
 import numpy as np
 import pytest
 
+from npbracket.common.artifacts import write_artifact
 from npbracket.errors import DamagedError, NpbracketError
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.settings import CONTENT_WEIGHTS, HeadSettings
-from npbracket.storage.artifacts import write_artifact
 
 VERBS, ADJECTIVES, NOUNS = ["eat", "buy"], ["fresh", "cheap"], ["fish", "rice", "meat"]
 LINES = [

@@ -3,10 +3,10 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from npbracket.common.limits import MAX_SENTENCE_WORDS
 from npbracket.errors import NpbracketError
 from npbracket.heads.induction import ArcWeights, induce, ordered_pairs
 from npbracket.heads.trees import best_trees
-from npbracket.limits import MAX_SENTENCE_WORDS
 
 
 def is_tree(heads):

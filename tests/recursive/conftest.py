@@ -1,7 +1,7 @@
 import pytest
 
 from npbracket import RecursiveBracketer
-from npbracket.tensors import CPU, seeded
+from npbracket.common.tensors import CPU, seeded
 
 
 @pytest.fixture(scope="session")

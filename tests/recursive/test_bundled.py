@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from npbracket import Bracketer, Space
-from npbracket.datasets.phrase import spans
 from npbracket.datasets.running_text.reading import read_written_phrases
+from npbracket.language.tree import spans
 
 PHRASES = read_written_phrases(Path(__file__).with_name("phrases.txt"))
 

@@ -10,8 +10,8 @@ from npbracket.bracketing.recursive.answers import arcs_of, tree_of
 from npbracket.bracketing.recursive.chart import chart_of, splits_of
 from npbracket.bracketing.recursive.network import Scores
 from npbracket.bracketing.recursive.targets import GoldTargets, TeacherTargets
-from npbracket.datasets.running_text.phrase import WrittenPhrase
-from npbracket.tensors import CPU
+from npbracket.common.tensors import CPU
+from npbracket.language.phrase import WrittenPhrase
 
 
 def every_tree(start, end):

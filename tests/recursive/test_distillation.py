@@ -2,8 +2,8 @@ import torch
 
 from npbracket.bracketing.recursive import distillation
 from npbracket.bracketing.recursive.chart import chart_of
+from npbracket.common.tensors import CPU
 from npbracket.corpus.mining import MinedPhrase
-from npbracket.tensors import CPU
 
 
 def test_no_chosen_phrase_has_the_lemmas_of_an_excluded_one_or_of_another(tiny_recursive):

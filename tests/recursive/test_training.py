@@ -12,14 +12,14 @@ import torch
 from scipy.special import expit
 
 from npbracket import Bracketer, NpbracketError, tracking
-from npbracket.bracketing.folds import FoldSettings
 from npbracket.bracketing.recursive.calibration import calibrate
 from npbracket.bracketing.recursive.splitting import split_sources
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.composition import Composition
 from npbracket.composition.registry import MODELS
-from npbracket.datasets.phrase import LEFT, RIGHT
-from npbracket.datasets.running_text.phrase import KINDS, WrittenPhrase
+from npbracket.datasets.folds import FoldSettings
+from npbracket.language.phrase import KINDS, WrittenPhrase
+from npbracket.language.tree import LEFT, RIGHT
 
 PHRASES = ["crude oil signal", "the hot tea of the bank loan", "oil and gas pipeline", "tea"]
 

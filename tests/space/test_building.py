@@ -8,14 +8,14 @@ import pytest
 import torch
 from scipy import optimize
 
+from npbracket.common.cache import Cache
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
-from npbracket.corpus.tagger import term_of
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
+from npbracket.language.tagger import term_of
 from npbracket.space import building, nmf
 from npbracket.space.building import SpaceSettings, build_space
-from npbracket.storage.cache import Cache
 
 TOPICS = [
     ["crude", "foreign", "oil", "gas", "price", "market", "bank", "sector"],

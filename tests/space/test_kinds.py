@@ -8,14 +8,14 @@ import pytest
 import torch
 
 from npbracket import NpbracketError
+from npbracket.common.encoder import load_encoder
+from npbracket.common.tensors import CPU, seeded, unit
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
-from npbracket.pretrained import load_encoder
 from npbracket.space.building import SpaceSettings, build_space, load_space
 from npbracket.space.rows import choose_rows
 from npbracket.space.skipgram import write_sentences
-from npbracket.tensors import CPU, seeded, unit
 
 SGNS = SpaceSettings(kind="sgns", dimensions=8, min_phrase_count=3, subsampling=0)
 WIDTH = 8

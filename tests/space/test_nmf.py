@@ -4,9 +4,9 @@ import torch
 from scipy import optimize, sparse
 from sklearn.decomposition import NMF
 
+from npbracket.common.tensors import CPU, unit
 from npbracket.space import nmf
 from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.tensors import CPU, unit
 
 RANK = 70  # more than one block of components
 

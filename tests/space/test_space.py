@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from npbracket import NpbracketError, Space, tensors
+from npbracket import NpbracketError, Space
+from npbracket.common import tensors
+from npbracket.common.artifacts import read_artifact, write_artifact
 from npbracket.corpus.vocabulary import Vocabulary
-from npbracket.storage.artifacts import read_artifact, write_artifact
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from npbracket.common.tensors import CPU
 from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.tensors import CPU
 
 DENSE = np.array([[0, 2, 0, 0], [0, 0, 0, 0], [1, 3, 0, 0], [0, 1, 4, 0], [0, 0, 0, 0]])
 

@@ -3,9 +3,9 @@ import pytest
 import torch
 from scipy import sparse
 
+from npbracket.common.tensors import CPU
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
-from npbracket.tensors import CPU
 
 
 def on_cpu(dense):

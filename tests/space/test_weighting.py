@@ -7,10 +7,10 @@ import pytest
 import torch
 from scipy import sparse
 
+from npbracket.common.tensors import CPU
 from npbracket.errors import NpbracketError
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.weighting import weigh
-from npbracket.tensors import CPU
 
 DISSECT = Path(os.environ.get("NPBRACKET_DATA", ""), "dissect")
 # Rows sum to 4, 6 and 0, columns to 4, 6 and 0, and all to 10.

@@ -18,34 +18,34 @@ from npbracket import assets
 from npbracket.app.bundle.recipe import ModelRecipe, Recipe, read_recipe
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.recursive import distillation
-from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
+from npbracket.bracketing.recursive.detector import Screen
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.examples import Source
 from npbracket.bracketing.recursive.inputs import CUES
+from npbracket.bracketing.recursive.model import RecursiveBracketer
 from npbracket.bracketing.recursive.network import Network
-from npbracket.bracketing.recursive.screen import Screen
 from npbracket.bracketing.recursive.splitting import Split, split_sources
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
+from npbracket.common.artifacts import replacing
+from npbracket.common.cache import Cache
+from npbracket.common.encoder import encoder_fingerprint
+from npbracket.common.stages import learnt_stage
+from npbracket.common.tensors import resolve_device, seeded
+from npbracket.common.writing import write_json
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import ADJACENT
 from npbracket.corpus.leaving_out import counts_without
 from npbracket.corpus.lexicon import compile_lexicon
 from npbracket.corpus.mining import MinedPhrase, common_forms, mine_every_kind
 from npbracket.corpus.sources import CorpusSettings
-from npbracket.corpus.tagger import ADJECTIVE, NOUN
 from npbracket.datasets.running_text.other_text import read_judged_texts
-from npbracket.datasets.running_text.phrase import WrittenPhrase
 from npbracket.datasets.running_text.reading import read_sources_of_phrases, read_written_phrases
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.running_text import Verdicts
-from npbracket.pretrained import encoder_fingerprint
+from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.tagger import ADJECTIVE, NOUN
 from npbracket.space.building import build_space
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import replacing
-from npbracket.storage.cache import Cache
-from npbracket.storage.learnt import learnt_stage
-from npbracket.storage.writing import write_json
-from npbracket.tensors import resolve_device, seeded
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from npbracket import assets
 from npbracket.bracketing.features.base import EncoderSettings
-from npbracket.bracketing.folds import FoldSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.composition.minibatch import TrainingSettings
+from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
 from npbracket.space.building import SpaceSettings
 

@@ -13,11 +13,11 @@ from typing import Any
 from npbracket.app.commands.inputs import read_input
 from npbracket.app.plugins import import_plugins
 from npbracket.bracketing.bracketer import Bracketer, Bracketing
-from npbracket.bracketing.explanation import Evidence, explain
+from npbracket.bracketing.paper.explanation import Evidence, explain
+from npbracket.common.progress import progress
+from npbracket.common.writing import spreadsheet_row
 from npbracket.datasets.unlabelled import ListedPhrase
 from npbracket.errors import NpbracketError
-from npbracket.progress import progress
-from npbracket.storage.writing import spreadsheet_row
 
 Readings = dict[str, list[Evidence]]
 

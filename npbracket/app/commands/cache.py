@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from npbracket.storage.cache import Cache
+from npbracket.common.cache import Cache
 
 
 def run(arguments: Namespace) -> None:

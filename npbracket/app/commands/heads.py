@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from npbracket.app.commands.inputs import read_input
 from npbracket.bracketing.head_finder import BRACKETER, HeadFinder
-from npbracket.corpus.tagger import is_plural, lemma_of, plain_form, term_of
-from npbracket.english import DETERMINERS
 from npbracket.errors import NpbracketError
 from npbracket.heads.kinds import SIDES, KindScorer
 from npbracket.heads.output import Heads, render_conllu, render_text
+from npbracket.language.english import DETERMINERS
+from npbracket.language.tagger import is_plural, lemma_of, plain_form, term_of
 
 Kinds = list[tuple[str, float]]
 """Each word of a two-word noun, with the probability that the noun names a kind of it."""

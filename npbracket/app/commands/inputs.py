@@ -5,10 +5,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
 
+from npbracket.common.reading import STANDARD_INPUT
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.unlabelled import ListedPhrase, read_list
 from npbracket.errors import NpbracketError
-from npbracket.storage.reading import STANDARD_INPUT
 
 Item = tuple[str, str | None]  # a phrase and its sentence
 

@@ -12,7 +12,7 @@ from npbracket.app.tasks import (
     training,
     vectors,
 )
-from npbracket.bracketing.coordination import COORDINATED
+from npbracket.bracketing.paper.coordination import COORDINATED
 from npbracket.heads.kind_kernel import KIND_PATTERNS
 
 FILE = ("dataset.path", "dataset.download", "dataset.encoding")

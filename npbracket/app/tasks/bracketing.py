@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job
-from npbracket.bracketing.coordination import scopes
-from npbracket.bracketing.folds import assign_folds
+from npbracket.bracketing.paper.coordination import scopes
 from npbracket.datasets.coordination import read_coordinations
+from npbracket.datasets.folds import assign_folds
 from npbracket.evaluation.comparison import compare
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.experiment import make_study

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from npbracket.bracketing.features import corpus_evidence, encoder, heads, paper, supervised, words
 from npbracket.bracketing.features.base import FeatureSet
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
+from npbracket.common.registry import PLUGIN_ADVICE, Registry
 from npbracket.errors import NpbracketError
-from npbracket.registry import PLUGIN_ADVICE, Registry
 
 __all__ = ["FEATURE_SETS", "FeatureSet", "Triples", "register_features"]
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, ClassVar
 import torch
 from torch import Tensor
 
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
+from npbracket.common.cache import Cache
 from npbracket.composition.composer import Composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.errors import NpbracketError
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache
 
 if TYPE_CHECKING:  # counting needs libraries that are slow to import
     from npbracket.corpus.corpus import Corpus

@@ -3,9 +3,9 @@
 import numpy as np
 from torch import Tensor
 
-from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.features.base import FeatureSet, crossed
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
+from npbracket.space.associations import associations_of
 
 # ab and bc are the adjacency model's rivals, and ab and ac the dependency model's (Lauer 1995).
 _FIRSTS, _SECONDS = [0, 1, 0], [1, 2, 2]

@@ -9,14 +9,14 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from npbracket.bracketing.features.base import EncoderSettings, FeatureSet, Resources
-from npbracket.bracketing.pretrained import PretrainedEncoder
-from npbracket.bracketing.triples import Triples
-from npbracket.progress import progress
+from npbracket.bracketing.features.pretrained import PretrainedEncoder
+from npbracket.bracketing.features.triples import Triples
+from npbracket.common.artifacts import read_artifact, write_artifact
+from npbracket.common.cache import Cache
+from npbracket.common.checksums import checksum
+from npbracket.common.progress import progress
+from npbracket.common.stages import learnt_stage
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.cache import Cache
-from npbracket.storage.checksums import checksum
-from npbracket.storage.learnt import learnt_stage
 
 _KIND = "encoder"
 _FEWEST_CACHED = 32  # or a model in use would leave an entry for every question

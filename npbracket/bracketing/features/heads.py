@@ -6,7 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from npbracket.bracketing.features.base import FeatureSet, Resources
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
 

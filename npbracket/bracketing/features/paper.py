@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.features.base import FeatureSet, crossed, stack
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
+from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
 
 MEASURES = ("density", "head_cosine", "entropy")

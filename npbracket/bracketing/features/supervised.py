@@ -10,18 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.features.base import FeatureSet, Resources, stack
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
+from npbracket.common.artifacts import read_artifact, write_artifact
+from npbracket.common.progress import progress
+from npbracket.common.stages import learnt_stage
+from npbracket.common.tensors import module_arrays, restore_module, seeded
 from npbracket.composition.base import Composition, Constituent
 from npbracket.composition.composer import Composer
 from npbracket.corpus.patterns import ADJACENT
-from npbracket.corpus.tagger import ADJECTIVE, NOUN
-from npbracket.progress import progress
+from npbracket.language.tagger import ADJECTIVE, NOUN
+from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import read_artifact, write_artifact
-from npbracket.storage.learnt import learnt_stage
-from npbracket.tensors import module_arrays, restore_module, seeded
 
 _KIND = "scorer"
 _BATCH = 512

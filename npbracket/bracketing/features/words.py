@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from npbracket.bracketing.features.base import FeatureSet, crossed
-from npbracket.bracketing.triples import Triples
+from npbracket.bracketing.features.triples import Triples
 
 
 class Shape(FeatureSet):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from npbracket.bracketing.recursive.chart import splits_of
 from npbracket.bracketing.recursive.spelling import is_conjunction
-from npbracket.datasets.phrase import Tree, show_tree, without_outer_marks
-from npbracket.datasets.running_text.phrase import OUTSIDE, count_determiners
-from npbracket.english import ABBREVIATIONS, FINAL_ABBREVIATIONS
-from npbracket.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.language.english import ABBREVIATIONS, FINAL_ABBREVIATIONS
+from npbracket.language.phrase import OUTSIDE, count_determiners
+from npbracket.language.tree import Tree, show_tree, without_outer_marks
 
 _ADDRESS = re.compile(r"://|\bwww\.\w|\w@\w+\.\w")
 _ABBREVIATION = re.compile(f"{ABBREVIATIONS}|{FINAL_ABBREVIATIONS}")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.chart import chart_of, splits_of
 from npbracket.bracketing.recursive.inputs import describe
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.predicting import predict_scores
-from npbracket.bracketing.training import by_length
-from npbracket.datasets.running_text.phrase import WrittenPhrase
+from npbracket.language.phrase import WrittenPhrase
 from npbracket.space.space import Space
 
 _FACTORS = np.geomspace(0.5, 16, 41)

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from npbracket.common.options import check_options
 from npbracket.composition.base import Composition, Constituent, Examples
 from npbracket.composition.registry import lasting_name, model_class
 from npbracket.errors import NpbracketError
-from npbracket.options import check_options
 
 
 def make_composition(spec: Mapping[str, Any], width: int) -> tuple[dict[str, Any], Composition]:

@@ -10,20 +10,20 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from npbracket.bracketing.learnt import lemmas
-from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
+from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.examples import Batch, Source
 from npbracket.bracketing.recursive.inputs import Words, describe
+from npbracket.bracketing.recursive.model import RecursiveBracketer
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.predicting import predict_scores
 from npbracket.bracketing.recursive.targets import TeacherTargets
 from npbracket.bracketing.recursive.trainer import digest
-from npbracket.bracketing.training import by_length
+from npbracket.common.cache import Cache, fingerprint
+from npbracket.common.progress import progress
 from npbracket.corpus.mining import MinedPhrase
-from npbracket.progress import progress
 from npbracket.space.space import Space
-from npbracket.storage.cache import Cache, fingerprint
 
 _LEAST_LIKE_A_NOUN_PHRASE = 0.8
 _WEIGHT_OF_THE_SURE = 0.04  # beside a doubt of up to one, as a draft is also sure when it is wrong

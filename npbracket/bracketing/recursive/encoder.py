@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from npbracket.pretrained import load_encoder
+from npbracket.common.encoder import load_encoder
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _SHARE_WITHOUT_SENTENCES = 0.65  # of training batches, as users often give the phrase alone

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.chart import Chart, chart_of
 from npbracket.bracketing.recursive.inputs import Inputs, describe
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.targets import GoldTargets, TeacherTargets
-from npbracket.bracketing.training import by_length
-from npbracket.datasets.running_text.phrase import WrittenPhrase
+from npbracket.language.phrase import WrittenPhrase
 from npbracket.space.space import Space
 
 

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from npbracket.bracketing.recursive.examples import Batch, Source
 from npbracket.bracketing.recursive.network import Network, Scores
+from npbracket.common.progress import progress
+from npbracket.common.tensors import seeded
+from npbracket.common.writing import atomic_file
 from npbracket.composition.minibatch import Curve, DivergedError, TrainingSettings
-from npbracket.progress import progress
-from npbracket.storage.writing import atomic_file
-from npbracket.tensors import seeded
 from npbracket.tracking import track
 
 SERIES = "recursive"

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from npbracket.bracketing.associations import associations_of
 from npbracket.bracketing.recursive.spelling import SpellingLayer, is_conjunction, spell
 from npbracket.corpus.patterns import ADJACENT
+from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
 
 Words = Sequence[str]

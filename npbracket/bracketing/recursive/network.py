@@ -12,8 +12,8 @@ from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.inputs import PAIR_MEASURES, WORD_MEASURES, Inputs, pair_number
 from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.bracketing.recursive.spelling import SpellingLayer
+from npbracket.common.tensors import unit
 from npbracket.composition.base import NO_WORD, Constituent
-from npbracket.tensors import unit
 
 _PAIR_SIZE = 24
 _SHARE_OF_WORDS_HIDDEN = 0.05  # in training, so that the model copes with unknown words

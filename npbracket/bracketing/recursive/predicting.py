@@ -8,7 +8,7 @@ import torch
 from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.inputs import Inputs
 from npbracket.bracketing.recursive.network import Network, Scores
-from npbracket.progress import progress
+from npbracket.common.progress import progress
 from npbracket.space.space import Space
 
 _SPLITS_AT_ONCE = {"cpu": 1 << 14, "cuda": 1 << 20}

@@ -12,12 +12,12 @@ from npbracket.bracketing.recursive.composing import make_composition
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.settings import RecursiveSettings
+from npbracket.common.artifacts import Arrays
+from npbracket.common.checksums import checksum
+from npbracket.common.tensors import module_arrays, restore_module
 from npbracket.composition.registry import MODELS
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import Arrays
-from npbracket.storage.checksums import checksum
-from npbracket.tensors import module_arrays, restore_module
 
 Module = TypeVar("Module", bound=nn.Module)
 

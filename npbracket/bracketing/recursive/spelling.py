@@ -11,7 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.corpus.tagger import (
+from npbracket.common.artifacts import pack_strings, unpack_strings
+from npbracket.language.english import COORDINATORS
+from npbracket.language.tagger import (
     ADJECTIVE,
     ADVERB,
     NOUN,
@@ -21,8 +23,6 @@ from npbracket.corpus.tagger import (
     tag_of,
     term_of,
 )
-from npbracket.english import COORDINATORS
-from npbracket.storage.artifacts import pack_strings, unpack_strings
 
 _MARKED = re.compile(
     r"""(?P<opening>[("“‘'\[]*)(?P<bare>.+?)(?P<owner>['’][sS]|(?<=[sS])['’])?"""

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from npbracket.bracketing.folds import FoldSettings
 from npbracket.bracketing.learnt import lemmas
 from npbracket.bracketing.recursive.spelling import spell
-from npbracket.datasets.running_text.phrase import WrittenPhrase
+from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
+from npbracket.language.phrase import WrittenPhrase
 
 log = logging.getLogger(__name__)
 

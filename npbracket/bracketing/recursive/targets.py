@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from npbracket.bracketing.recursive.chart import FORBIDDEN, Chart
 from npbracket.bracketing.recursive.network import Scores
-from npbracket.datasets.running_text.phrase import UNKNOWN_HEAD, WrittenPhrase
+from npbracket.language.phrase import UNKNOWN_HEAD, WrittenPhrase
 
 
 @dataclass(frozen=True)

@@ -17,33 +17,33 @@ from torch import Tensor
 from npbracket import assets
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.features.base import EncoderSettings
-from npbracket.bracketing.folds import FoldSettings
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.recursive import saving
-from npbracket.bracketing.recursive.bracketer import RecursiveBracketer
 from npbracket.bracketing.recursive.calibration import calibrate
 from npbracket.bracketing.recursive.composing import make_composition, prepare_composition
+from npbracket.bracketing.recursive.detector import Screen
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.examples import Source
 from npbracket.bracketing.recursive.fitting import SERIES, fit_network
+from npbracket.bracketing.recursive.model import RecursiveBracketer
 from npbracket.bracketing.recursive.network import Network
-from npbracket.bracketing.recursive.screen import Screen
 from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.bracketing.recursive.splitting import Split, split_sources
+from npbracket.common.artifacts import read_artifact, unnest, write_artifact
+from npbracket.common.cache import Cache
+from npbracket.common.encoder import encoder_config
+from npbracket.common.memory import PeakMemory
+from npbracket.common.options import make_settings, make_spec
+from npbracket.common.stages import learnt_stage
+from npbracket.common.tensors import module_arrays, restore_module, seeded
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
-from npbracket.composition.memory import PeakMemory
 from npbracket.composition.minibatch import TrainingSettings, track_curve
-from npbracket.datasets.running_text.phrase import WrittenPhrase
+from npbracket.datasets.folds import FoldSettings
 from npbracket.datasets.running_text.reading import Labels, read_sources_of_phrases
 from npbracket.errors import NpbracketError
-from npbracket.options import make_settings, make_spec
-from npbracket.pretrained import encoder_config
+from npbracket.language.phrase import WrittenPhrase
 from npbracket.space.space import Space
-from npbracket.storage.artifacts import read_artifact, unnest, write_artifact
-from npbracket.storage.cache import Cache
-from npbracket.storage.learnt import learnt_stage
-from npbracket.tensors import module_arrays, restore_module, seeded
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from npbracket.datasets.conllu import Sentence
-from npbracket.datasets.running_text.phrase import (
+from npbracket.language.phrase import (
     BASE,
     CONJOINED,
     PREPOSITION,

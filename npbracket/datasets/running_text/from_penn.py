@@ -6,8 +6,9 @@ In such trees only left-branching is marked, so a flat run of modifiers branches
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
+from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.datasets.penn import Node
-from npbracket.datasets.running_text.phrase import (
+from npbracket.language.phrase import (
     BASE,
     CONJOINED,
     OUTSIDE,
@@ -16,7 +17,6 @@ from npbracket.datasets.running_text.phrase import (
     Stretch,
     WrittenPhrase,
 )
-from npbracket.limits import MAX_PHRASE_WORDS
 
 _CLAUSE_FREE = {"NP", "NML", "NX", "NAC", "ADJP", "JJP", "ADVP", "QP", "UCP", "CONJP", "PP", "PRN"}
 _MOST_TOKENS = 2 * MAX_PHRASE_WORDS  # hyphens and commas are tokens too

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees
 from npbracket.datasets.penn import is_penn, read_trees
-from npbracket.datasets.phrase import without_outer_marks
 from npbracket.datasets.running_text.from_penn import written_text
-from npbracket.datasets.running_text.phrase import count_determiners
 from npbracket.datasets.source import read_sources
-from npbracket.limits import MAX_PHRASE_WORDS
-from npbracket.storage.reading import UTF8
+from npbracket.language.phrase import count_determiners
+from npbracket.language.tree import without_outer_marks
 
 _CLAUSAL = ("cop", "nsubj", "aux", "acl", "advcl", "parataxis", "ccomp", "xcomp", "csubj")
 _LEADING = ("case", "cc", "mark", "punct")

@@ -6,25 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.progress import progress
+from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.conllu import is_conllu, read_dependency_trees
 from npbracket.datasets.penn import is_penn, read_trees
-from npbracket.datasets.phrase import LabelledPhrase, show_tree
 from npbracket.datasets.phrase_table import written_phrases
 from npbracket.datasets.running_text.from_conllu import conllu_phrases
 from npbracket.datasets.running_text.from_penn import penn_phrases
-from npbracket.datasets.running_text.phrase import (
+from npbracket.datasets.source import Place, Source, read_sources
+from npbracket.datasets.treebanks import INNER_BRACKETS, flat_error
+from npbracket.errors import NpbracketError
+from npbracket.language.phrase import (
     WrittenPhrase,
     count_determiners,
     crosses,
     listed_kinds,
 )
-from npbracket.datasets.source import Place, Source, read_sources
-from npbracket.datasets.treebanks import INNER_BRACKETS, flat_error
-from npbracket.errors import NpbracketError
-from npbracket.limits import MAX_PHRASE_WORDS
-from npbracket.progress import progress
-from npbracket.storage.reading import UTF8
+from npbracket.language.tree import LabelledPhrase, show_tree
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from npbracket.common.writing import atomic_file
 from npbracket.evaluation.sweep.leaderboard import Leaderboard
 from npbracket.evaluation.sweep.measures import ACCURACY, title_of
 from npbracket.evaluation.sweep.plots import curves_of, plot_losses, plot_scores, plot_series
 from npbracket.evaluation.sweep.series import find_series
-from npbracket.storage.writing import atomic_file
 
 MOST_DRAWN = 24  # more rows than this make a plot or a grid unreadable
 SCORES, CURVE, LOSSES = "scores", "curve", "losses"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from npbracket.common.writing import write_text
 from npbracket.evaluation.report import Report, Row, format_table
 from npbracket.evaluation.sweep.figures import Drawing, draw_figures, write_figures
 from npbracket.evaluation.sweep.latex import latex_table
@@ -17,7 +18,6 @@ from npbracket.evaluation.sweep.significance import (
     compare_entries,
     compare_with_control,
 )
-from npbracket.storage.writing import write_text
 
 _PAGE, _LATEX = "report.html", "results.tex"
 

@@ -9,10 +9,10 @@ from typing import cast
 
 import numpy as np
 
-from npbracket.evaluation.folds import DEVELOPMENT
+from npbracket.common.writing import without_formula_guard
+from npbracket.datasets.folds import DEVELOPMENT
 from npbracket.evaluation.heads import COMBINED
 from npbracket.evaluation.metrics import Metrics
-from npbracket.storage.writing import without_formula_guard
 
 FINISHED, FAILED, UNFINISHED = "finished", "failed", "unfinished"
 LABEL = "name"

@@ -1,0 +1,119 @@
+"""The exact k best trees of a phrase, from three-part decisions.
+
+Each constituent inside a tree, with its sibling, reads three neighbouring spans X Y Z as (X Y) Z or
+as X (Y Z). A tree's weight is the product of those readings' probabilities.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from npbracket.language.tree import Tree, first_word, last_word
+
+Bounds = tuple[int, int, int, int]
+"""A decision is named by where X starts, where Y starts, where Z starts and where Z ends."""
+
+
+@cache
+def decisions(length: int) -> dict[Bounds, int]:
+    """Number every decision that a tree of a phrase of this length could make."""
+    return {(x, y, z, e): n for n, (x, y, z, e) in enumerate(combinations(range(length + 1), 4))}
+
+
+def is_binary(tree: Tree) -> bool:
+    """Say whether every constituent of the tree has exactly two parts."""
+    return isinstance(tree, int) or (len(tree) == 2 and all(map(is_binary, tree)))
+
+
+def tree_decisions(tree: Tree) -> dict[Bounds, bool]:
+    """Return the decisions that a binary tree makes, and whether each is for the left reading."""
+    if isinstance(tree, int):
+        return {}
+    left, right = tree
+    start, split, end = first_word(tree), first_word(right), last_word(tree) + 1
+    made = tree_decisions(left) | tree_decisions(right)
+    if not isinstance(left, int):
+        made[start, first_word(left[1]), split, end] = True
+    if not isinstance(right, int):
+        made[start, split, first_word(right[1]), end] = False
+    return made
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """A cell holds each phrase's best analyses of one span, and the log weight of them all."""
+
+    scores: np.ndarray
+    codes: np.ndarray
+    """Each code's bits give a tree in prefix order: 1 for a constituent and 0 for a word."""
+    total: np.ndarray
+
+    def plus(self, scores: np.ndarray) -> "_Cell":
+        return _Cell(self.scores + scores[:, None], self.codes, self.total + scores)
+
+
+def best_trees(
+    logits: np.ndarray, length: int, count: int = 1, span_scores: np.ndarray | None = None
+) -> list[list[tuple[Tree, float]]]:
+    """Return each phrase's `count` likeliest trees, with their probabilities.
+
+    `logits` is (phrases, decisions), positive for left. `span_scores[phrase, start, end]` is added
+    to the log weight of every tree with that constituent.
+    """
+    rows, numbers = len(logits), decisions(length)
+    for_left, for_right = (-np.logaddexp(0, sign * logits.T.astype(float)) for sign in (-1, 1))
+    word = _Cell(np.zeros((rows, 1)), np.zeros((rows, 1), np.int64), np.zeros(rows))
+    cells: dict[tuple[int, int, int], _Cell] = {}
+    for start, split, end in sorted(combinations(range(length + 1), 3), key=lambda c: c[2] - c[0]):
+        lefts = [
+            cells[start, inner, split].plus(for_left[numbers[start, inner, split, end]])
+            for inner in range(start + 1, split)
+        ]
+        rights = [
+            cells[split, inner, end].plus(for_right[numbers[start, split, inner, end]])
+            for inner in range(split + 1, end)
+        ]
+        left, right = _best_of(lefts or [word], count), _best_of(rights or [word], count)
+        joined = _best_of([_join(left, right, split - start, end - split)], count)
+        if span_scores is not None:
+            joined = joined.plus(span_scores[:, start, end])
+        cells[start, split, end] = joined
+    whole = _best_of([cells[0, split, length] for split in range(1, length)] or [word], count)
+    probabilities = np.exp(whole.scores - whole.total[:, None])
+    return [
+        [(_decode(code, length), chance) for code, chance in zip(codes, chances, strict=True)]
+        for codes, chances in zip(whole.codes.tolist(), probabilities.tolist(), strict=True)
+    ]
+
+
+def _best_of(cells: list[_Cell], count: int) -> _Cell:
+    scores = np.concatenate([cell.scores for cell in cells], axis=1)
+    codes = np.concatenate([cell.codes for cell in cells], axis=1)
+    order = np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    return _Cell(
+        np.take_along_axis(scores, order, 1),
+        np.take_along_axis(codes, order, 1),
+        np.logaddexp.reduce([cell.total for cell in cells]),
+    )
+
+
+def _join(left: _Cell, right: _Cell, left_words: int, right_words: int) -> _Cell:
+    left_bits, right_bits = 2 * left_words - 1, 2 * right_words - 1
+    codes = ((1 << left_bits | left.codes) << right_bits)[:, :, None] | right.codes[:, None]
+    scores = left.scores[:, :, None] + right.scores[:, None]
+    rows = len(scores)
+    return _Cell(scores.reshape(rows, -1), codes.reshape(rows, -1), left.total + right.total)
+
+
+@lru_cache(maxsize=1 << 12)
+def _decode(code: int, length: int) -> Tree:
+    stack: list[Tree] = []
+    position = length
+    for bit in reversed(f"{code:0{2 * length - 1}b}"):
+        if bit == "1":
+            stack.append((stack.pop(), stack.pop()))
+        else:
+            stack.append(position := position - 1)
+    return stack[0]

@@ -1,0 +1,130 @@
+"""Labelled phrases as rows for a classifier, and its answers as trees again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from npbracket.bracketing.features import FEATURE_SETS, expand_names, patterns_needed
+from npbracket.bracketing.features.base import FeatureSet, Resources
+from npbracket.bracketing.features.triples import Triples
+from npbracket.bracketing.paper import chart
+from npbracket.composition.composer import Composer
+from npbracket.errors import NpbracketError
+from npbracket.language.tree import LabelledPhrase, Tree
+from npbracket.space.space import Space
+
+NOT_MADE = -1  # the label of a decision that the gold tree does not contain
+
+
+def check_counted(space: Space, patterns: set[str]) -> None:
+    """Refuse a space that lacks the counts of any of the patterns."""
+    if missing := patterns - space.patterns.keys():
+        raise NpbracketError(
+            f"This run needs counts that the space lacks ({', '.join(sorted(missing))}). "
+            "Set corpus.path to count them."
+        )
+
+
+def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, FeatureSet]:
+    """Return the named feature sets, ready for use."""
+    names = expand_names(names)
+    check_counted(resources.space, patterns_needed(names))
+    feature_sets = {name: FEATURE_SETS[name]() for name in names}
+    for feature_set in feature_sets.values():
+        feature_set.prepare(resources)
+    return feature_sets
+
+
+def by_length(phrases: Iterable[Sequence[str]]) -> dict[int, list[int]]:
+    """Return the positions of the phrases of each length."""
+    groups = defaultdict(list)
+    for position, words in enumerate(phrases):
+        groups[len(words)].append(position)
+    return groups
+
+
+def fill_tags(phrases: Sequence[LabelledPhrase], space: Space) -> list[LabelledPhrase]:
+    """Give the tagger's tags to phrases that have none."""
+    tagged = list(phrases)
+    for positions in by_length(phrase.words for phrase in phrases).values():
+        words = space.finder.find([phrases[position].words for position in positions])
+        for position, letters in zip(
+            positions, np.where(words.is_adjective, "A", "N"), strict=True
+        ):
+            tags = phrases[position].tags or f"{''.join(letters[:-1])}N"
+            tagged[position] = replace(phrases[position], tags=tags)
+    return tagged
+
+
+@dataclass(frozen=True)
+class DecisionTable:
+    """Holds a row for every decision in every phrase. A three-word phrase has one decision."""
+
+    phrases: Sequence[LabelledPhrase]
+    features: dict[str, list[Tensor]]
+    """The blocks of columns that each feature set gave."""
+    owners: np.ndarray
+    """The position in `phrases` of each row's phrase."""
+    labels: np.ndarray
+    """Each row's label is 1 for left, 0 for right, or NOT_MADE."""
+
+    @classmethod
+    @torch.no_grad()
+    def build(
+        cls,
+        phrases: Sequence[LabelledPhrase],
+        space: Space,
+        composer: Composer,
+        feature_sets: Mapping[str, FeatureSet],
+    ) -> "DecisionTable":
+        """Compute the features and labels of all the decisions in the phrases."""
+        parts: dict[str, list[list[Tensor]]] = {name: [] for name in feature_sets}
+        owners, labels = [], []
+        for length, positions in by_length(phrase.words for phrase in phrases).items():
+            group = [phrases[position] for position in positions]
+            words, tags, sentences = zip(
+                *((p.words, p.tags, p.sentence) for p in group), strict=True
+            )
+            triples = Triples(space, composer, words, tags, sentences)
+            for name, feature_set in feature_sets.items():
+                parts[name].append(feature_set(triples))
+            owners.append(np.array(positions)[triples.owners])
+            for made in (chart.tree_decisions(phrase.tree) for phrase in group):
+                labels += [made.get(bounds, NOT_MADE) for bounds in chart.decisions(length)]
+        features = {
+            name: [torch.cat(blocks) for blocks in zip(*groups, strict=True)]
+            for name, groups in parts.items()
+        }
+        return cls(phrases, features, np.concatenate(owners), np.array(labels, np.float32))
+
+    def only(self, names: Iterable[str]) -> "DecisionTable":
+        """Return the table with only the named feature sets."""
+        return replace(self, features={name: self.features[name] for name in names})
+
+    def blocks(self, rows: np.ndarray | None = None) -> list[Tensor]:
+        """Return every block of features, at the rows that are true in `rows` or else at all."""
+        blocks = [block for blocks in self.features.values() for block in blocks]
+        if rows is None:
+            return blocks
+        chosen = torch.as_tensor(np.flatnonzero(rows), device=blocks[0].device)
+        return [block[chosen] for block in blocks]
+
+    def examples(self, is_chosen: np.ndarray | None = None) -> tuple[list[Tensor], Tensor]:
+        """Return the features and labels of the gold decisions in the chosen phrases, or in all."""
+        rows = self.labels != NOT_MADE
+        if is_chosen is not None:
+            rows &= is_chosen[self.owners]
+        blocks = self.blocks(rows)
+        return blocks, torch.as_tensor(self.labels[rows], device=blocks[0].device)
+
+    def decode(self, logits: np.ndarray) -> list[tuple[Tree, float]]:
+        """Return each phrase's best tree and its probability, from the rows' log odds alone."""
+        best: dict[int, tuple[Tree, float]] = {}
+        for length, positions in by_length(phrase.words for phrase in self.phrases).items():
+            own = logits[np.isin(self.owners, positions)].reshape(len(positions), -1)
+            best.update(zip(positions, (t[0] for t in chart.best_trees(own, length)), strict=True))
+        return [best[position] for position in range(len(self.phrases))]

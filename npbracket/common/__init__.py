@@ -1,0 +1,1 @@
+"""What every part needs: files, saved artifacts, the cache, devices and training."""

@@ -1,0 +1,1 @@
+"""English words, trees and phrases. Nothing here imports torch."""

@@ -1,1 +1,0 @@
-"""Opening files, atomic writes, versioned artifacts and the stage cache."""
