@@ -6,7 +6,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from npbracket import Bracketer, Space, assets, read_phrases
-from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import LEFT, RIGHT
 
 
 def make_phrases(count: int, length: int = 3) -> list[str]:
@@ -18,12 +19,12 @@ def make_phrases(count: int, length: int = 3) -> list[str]:
     return [" ".join(phrase) for phrase in zip(*columns, strict=True)]
 
 
-def make_labelled_phrases(count: int, model: Bracketer) -> list[LabelledPhrase]:
+def make_labelled_phrases(count: int, model: Bracketer) -> list[Phrase]:
     """Label new phrases at random by a model's probabilities, so that the labels are noisy."""
     phrases = [tuple(phrase.split()) for phrase in dict.fromkeys(make_phrases(2 * count))][:count]
     is_left = np.random.default_rng(0).random(count) < expit(model.log_odds(phrases)[:, 0])
     return [
-        LabelledPhrase(p, LEFT if left else RIGHT) for p, left in zip(phrases, is_left, strict=True)
+        Phrase.of_tree(p, LEFT if left else RIGHT) for p, left in zip(phrases, is_left, strict=True)
     ]
 
 

@@ -16,12 +16,11 @@ from benchmarks.measuring import describe_machine, measure_command
 from npbracket import Bracketer, read_phrases
 from npbracket.bracketing.classifiers import Svm, svm_fitting
 from npbracket.bracketing.classifiers.trials import Trial
-from npbracket.bracketing.paper.chart import is_binary
 from npbracket.bracketing.paper.trainer import Trainer
 from npbracket.bracketing.paper.training import NOT_MADE
 from npbracket.common.writing import write_table
 from npbracket.datasets.folds import FoldSettings, assign_folds
-from npbracket.language.tree import BRACKETING_NAMES
+from npbracket.language.tree import BRACKETING_NAMES, is_binary
 
 _TRAIN_SCRIPT = Path(__file__).parents[1] / "train.py"
 _FEATURES = [["pmi", "plausibility"], ["association", "cues", "shape", "vectors"]]

@@ -21,7 +21,7 @@ from npbracket.datasets.running_text.reading import read_written_phrases
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.running_text import Verdicts
 from npbracket.evaluation.statistics import calibration_error
-from npbracket.language.phrase import BASE, PREPOSITION, WrittenPhrase
+from npbracket.language.phrase import BASE, PREPOSITION, Phrase
 
 _KINDS = (BASE, "4 or more", "name", PREPOSITION)
 _NOT_NEEDED_TO_PARSE = ["tagger", "attribute_ruler", "lemmatizer", "ner"]
@@ -51,7 +51,7 @@ def main() -> None:
             print(f"{name}: {len(texts) / _seconds(run, texts):,.0f} phrases a second")
 
 
-def model_row(model: Bracketer, phrases: Sequence[WrittenPhrase]) -> Row:
+def model_row(model: Bracketer, phrases: Sequence[Phrase]) -> Row:
     """Return the model's accuracy by kind, its refusals, its calibration and its heads."""
     verdicts = Verdicts.of(model, phrases)
     stated = np.array([answer.probability or 0 for answer in verdicts.answers])
@@ -68,7 +68,7 @@ def parser_rows(
     name: str,
     docs: Sequence[Doc],
     model: Bracketer,
-    phrases: Sequence[WrittenPhrase],
+    phrases: Sequence[Phrase],
     thresholds: Sequence[float],
 ) -> list[Row]:
     """Return the parser's accuracy as it is, and with its arcs corrected at each threshold."""
@@ -85,7 +85,7 @@ def parser_rows(
     ]
 
 
-def _is_right(doc: Doc, phrase: WrittenPhrase) -> bool:
+def _is_right(doc: Doc, phrase: Phrase) -> bool:
     start = doc.text.index(phrase.text)
     span = doc.char_span(start, start + len(phrase.text), alignment_mode="expand")
     heads = [t.head.i - span.start if t.head != t and t.head in span else -1 for t in span]
@@ -94,7 +94,7 @@ def _is_right(doc: Doc, phrase: WrittenPhrase) -> bool:
     return all((starts[a], starts[b] - 1) in found for a, b in phrase.spans)
 
 
-def _row(name: str, phrases: Sequence[WrittenPhrase], is_right: np.ndarray) -> Row:
+def _row(name: str, phrases: Sequence[Phrase], is_right: np.ndarray) -> Row:
     members = {kind: [kind in phrase.kinds for phrase in phrases] for kind in _KINDS}
     return {"system": name} | {
         k: float(is_right[own].mean()) for k, own in members.items() if any(own)

@@ -22,7 +22,7 @@ from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.patterns import ADJACENT
 from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.heads.kinds import KindScorer
-from npbracket.language.tree import LabelledPhrase
+from npbracket.language.phrase import Phrase
 from npbracket.space import nmf
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.svd import truncated_svd
@@ -61,7 +61,7 @@ class Bench:
         return make_counts(self.space, self.size(6000, 120), self.size(5000, 100))
 
     @cached_property
-    def phrases(self) -> list[LabelledPhrase]:
+    def phrases(self) -> list[Phrase]:
         if self.reference:
             return self.reference.phrases
         return make_labelled_phrases(self.size(10_000, 600), self.model)
@@ -168,7 +168,7 @@ def _log_loss(logits: np.ndarray, labels: np.ndarray) -> float:
 def _recursive(bench: Bench) -> Work:
     texts = [text for n in (3, 4, 5, 7) for text in make_phrases(bench.size(1500, 60), n)]
     answers = (bench.reference or bench).model.bracket(texts)
-    phrases = [LabelledPhrase(tuple(a.words), a.structure) for a in answers if a.structure]
+    phrases = [Phrase.of_tree(tuple(a.words), a.structure) for a in answers if a.structure]
     _ = bench.space.fingerprint
 
     def train() -> float:

@@ -7,10 +7,9 @@ from npbracket.common.threads import let_idle_threads_sleep
 from npbracket.errors import NpbracketError
 
 if TYPE_CHECKING:
-    from npbracket.bracketing.bracketer import Bracketer, Bracketing
+    from npbracket.bracketing.bracketer import Bracketer, Bracketing, RecursiveBracketer
     from npbracket.bracketing.estimators import BracketingClassifier, PhraseFeatures
     from npbracket.bracketing.head_finder import HeadFinder
-    from npbracket.bracketing.recursive.model import RecursiveBracketer
     from npbracket.composition.compositionality import score_compositionality
     from npbracket.composition.fitted import fit_composition
     from npbracket.datasets.labelled import read_phrases
@@ -41,7 +40,7 @@ _LAZY = {
     "BracketingClassifier": "bracketing.estimators",
     "HeadFinder": "bracketing.head_finder",
     "PhraseFeatures": "bracketing.estimators",
-    "RecursiveBracketer": "bracketing.recursive.model",
+    "RecursiveBracketer": "bracketing.bracketer",
     "Space": "space.space",
     "cross_validate": "evaluation.experiment",
     "fit_composition": "composition.fitted",

@@ -19,7 +19,8 @@ from npbracket.corpus.cues import FINDERS
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.datasets.coordination import OWN_HEAD, OWN_MODIFIER, SHARED_HEAD, SHARED_MODIFIER
-from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT, LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT
 from npbracket.space.building import SpaceSettings, build_space
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -92,7 +93,7 @@ def tiny_phrases():
             words = a, b, chance.choice(NOUNS[other])
         else:
             words = chance.choice((ADJECTIVES if tags == "ANN" else NOUNS)[other]), b, partner
-        phrases[words] = LabelledPhrase(words, tree, tags)
+        phrases[words] = Phrase.of_tree(words, tree, tags)
     return list(phrases.values())
 
 
@@ -116,7 +117,7 @@ def tiny_coordinations():
             (c, "and", a, b): SHARED_HEAD,
             (stranger, "and", a, b): OWN_HEAD,
         }
-    return [LabelledPhrase(words, tree) for words, tree in cases.items()]
+    return [Phrase.of_tree(words, tree) for words, tree in cases.items()]
 
 
 @pytest.fixture(scope="session")

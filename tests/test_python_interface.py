@@ -17,7 +17,7 @@ import npbracket as nb
 from npbracket.bracketing.features import FEATURE_SETS, FeatureSet
 from npbracket.bracketing.paper import trainer
 from npbracket.composition import Composition, registry
-from npbracket.language.tree import LabelledPhrase
+from npbracket.language.phrase import Phrase
 
 QUICK = {"classifier": {"name": "svm", "strengths": [1]}, "folds": {"count": 3}}
 
@@ -160,7 +160,7 @@ def test_cross_validation_answers_as_the_model_would(tiny_space, tiny_phrases):
     """A refusal is wrong, a determiner stands outside, and an adverb goes with its adjective."""
     texts = ["oil of bank", "several oil barrel", "very hot tea", "several crude oil bank"]
     trees = [(0, (1, 2)), ((0, 1), 2), ((0, 1), 2), (0, ((1, 2), 3))]
-    odd = [LabelledPhrase(tuple(t.split()), tree) for t, tree in zip(texts, trees, strict=True)]
+    odd = [Phrase.of_tree(tuple(t.split()), tree) for t, tree in zip(texts, trees, strict=True)]
     result = nb.cross_validate([*odd, *tiny_phrases], tiny_space, **QUICK)
     rows = [(row["predicted"], row["correct"]) for row in result.predictions[:4]]
     assert rows == [("refused", 0), ("right", 0), ("left", 1), ("(several ((crude oil) bank))", 1)]
@@ -185,7 +185,7 @@ def test_a_registered_feature_set_is_trained_with_saved_and_named(
     assert features.get_feature_names_out().tolist() == ["letters_of_a"]
     model = nb.Bracketer.train(tiny_phrases, tiny_space, features=["pmi", "letters"], **QUICK)
     model.save(tmp_path / "model")
-    assert [*nb.Bracketer.load(tmp_path / "model").features] == ["pmi", "letters"]
+    assert [*nb.Bracketer.load(tmp_path / "model").model.features] == ["pmi", "letters"]
 
 
 @pytest.mark.parametrize("classifier", ["svm", "mlp"])

@@ -26,8 +26,7 @@ from npbracket.datasets.downloads import download
 from npbracket.datasets.labelled import read_phrases
 from npbracket.datasets.running_text.reading import read_sources_of_phrases
 from npbracket.errors import NpbracketError
-from npbracket.language.phrase import WrittenPhrase
-from npbracket.language.tree import LabelledPhrase
+from npbracket.language.phrase import Phrase
 from npbracket.space.building import SpaceSettings, build_space, load_space
 from npbracket.space.exchange import import_vectors
 from npbracket.space.space import Space
@@ -113,13 +112,14 @@ class Job(Generic[C]):
         """The saved model, or the bundled one. Settings that describe another model are refused."""
         config = self.config
         model = Bracketer.load(getattr(config, "model", None), str(self.device))
-        given, default = config.composition, Config()
+        given, default, design = config.composition, Config(), model.model.design
+        classifier = design.get("classifier", {}).get("name")
         differs = {
             "composition": given != {"name": "wadd"}
-            and any(model.composer.spec.get(key, value) != value for key, value in given.items()),
+            and any(design["composition"].get(key, value) != value for key, value in given.items()),
             "features": config.features != default.features
-            and {*expand_names(config.features)} != set(getattr(model, "features", None) or ()),
-            "classifier": config.classifier["name"] not in ("svm", _classifier_name(model)),
+            and {*expand_names(config.features)} != {*design.get("features", ())},
+            "classifier": config.classifier["name"] not in ("svm", classifier),
         }
         if wrong := [key for key, is_different in differs.items() if is_different]:
             raise NpbracketError(
@@ -152,14 +152,14 @@ class Job(Generic[C]):
             )
         return self.dataset_paths[0]
 
-    def phrases(self, max_words: int | None = None) -> list[LabelledPhrase]:
+    def phrases(self, max_words: int | None = None) -> list[Phrase]:
         """Return the dataset's phrases that have a binary tree and a length that was asked for."""
         dataset = self.config.dataset
         found = read_phrases(self.dataset_paths, dataset.encoding, dataset.columns)
         most = max_words or dataset.max_words
         return usable_phrases(found, dataset.min_words, most, keep_tags=dataset.tags == "dataset")
 
-    def written_phrases(self) -> list[list[WrittenPhrase]]:
+    def written_phrases(self) -> list[list[Phrase]]:
         """Return the phrases of each path as they were written, of the lengths asked for."""
         dataset = self.config.dataset
         labels = self.dataset_paths if dataset.phrases == "all" else self.phrases()
@@ -196,8 +196,3 @@ class Job(Generic[C]):
         space = load_space(saved, settings, self.cache, self.device)
         check_counted(space, set(self.extra_patterns))
         return space
-
-
-def _classifier_name(model: Bracketer) -> str | None:
-    classifier = getattr(model, "classifier", None)
-    return classifier.spec["name"] if classifier else None

@@ -10,3 +10,4 @@ EXAMPLES = Path(__file__).with_name("examples.txt")
 HEAD_FINDER = Path(__file__).with_name("heads")
 KIND_SCORER = Path(__file__).with_name("kinds")
 STARTER_PHRASES = Path(__file__).with_name("starter.tsv")
+MODELS = {"bundled": MODEL}

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.features.triples import Triples
-from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.bracketing.model import Refusal
+from npbracket.bracketing.paper import tokens
 from npbracket.bracketing.paper.trainer import Trainer
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import BRACKETING_NAMES, LabelledPhrase, without_outer_marks
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import BRACKETING_NAMES
+from npbracket.language.typography import without_outer_marks
 
 _TREES = {name: tree for tree, name in BRACKETING_NAMES.items()}
 _PHRASES_AT_ONCE = 2048
@@ -150,10 +155,9 @@ class BracketingClassifier(ClassifierMixin, _OnPhrases):
         classes = sorted(set(labels), key=lambda label: str(label).lower())
         if [str(label).lower() for label in classes] != ["left", "right"]:
             raise SampleError(f"The labels must be 'left' and 'right'. These are {classes[:5]}.")
-        self.bracketer_ = Trainer(**self.get_params(deep=False)).train(
-            LabelledPhrase(words, _TREES[label.lower()])
-            for words, label in zip(phrases, labels, strict=True)
-        )
+        trees = [_TREES[label.lower()] for label in labels]
+        labelled = map(Phrase.of_tree, phrases, trees)
+        self.bracketer_ = Bracketer.train(labelled, **self.get_params(deep=False))
         self.classes_ = np.array(classes)
         self.class_prior_ = np.array([labels.count(label) for label in classes]) / len(labels)
         return self
@@ -200,7 +204,8 @@ def _three_words(X: Any) -> list[tuple[str, ...]]:
     for number, text in enumerate(_column(X, "X")):
         words = without_outer_marks(text).split() if isinstance(text, str) else []
         if len(words) > 3:
-            words = read_tokens(text).words  # which leaves out any determiners
+            with suppress(Refusal):
+                words = list(tokens.split(text).words)  # which leaves out any determiners
         if len(words) != 3:
             raise SampleError(
                 f"Sample {number} is {text!r}, which is not three words. For phrases of other "

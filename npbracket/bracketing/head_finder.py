@@ -1,6 +1,5 @@
 """Heads for any English text: by the bracketer for a noun phrase, and else from pair scores."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,15 +9,13 @@ import numpy as np
 import torch
 from scipy.special import logit
 
-from npbracket.bracketing.bracketer import Bracketer, Bracketing, read_request
-from npbracket.bracketing.recursive.model import RecursiveBracketer
+from npbracket.bracketing.bracketer import Bracketer, Bracketing, as_texts
 from npbracket.common.tensors import CPU
 from npbracket.datasets.conllu import ROOT
 from npbracket.errors import NpbracketError
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.induction import check_length
 from npbracket.heads.output import Heads, split_words
-from npbracket.language.tree import show_tree
 
 BRACKETER = "bracketer"
 _DOUBT_WEIGHT = 0.5  # chosen on EWT's verb-object and modifier-noun pairs
@@ -56,7 +53,7 @@ class HeadFinder(SignalFinder):
 
         Unless `projective`, the arcs of text that is no noun phrase may cross.
         """
-        given, _ = read_request(texts, None, 1)
+        given = as_texts(texts)
         answers, sentences = self._noun_phrases(given), {}
         for number, text in enumerate(given):
             if number not in answers:
@@ -84,10 +81,8 @@ class HeadFinder(SignalFinder):
         """Return the bracketer's answers for those texts that it takes for noun phrases."""
         if not self.bracketer:
             return {}
-        numbers = list(range(len(texts)))
-        if isinstance(self.bracketer, RecursiveBracketer):
-            odds = logit(self.bracketer.noun_phrase_probabilities(texts))
-            numbers = np.flatnonzero(odds >= _DOUBT_WEIGHT * self._doubts(texts)).tolist()
+        odds = logit(self.bracketer.noun_phrase_probabilities(texts))
+        numbers = np.flatnonzero(odds >= _DOUBT_WEIGHT * self._doubts(texts)).tolist()
         answers = self.bracketer.bracket([texts[n] for n in numbers])
         return {n: _heads(a) for n, a in zip(numbers, answers, strict=True) if a.arcs}
 
@@ -101,9 +96,7 @@ class HeadFinder(SignalFinder):
 
 def _heads(answer: Bracketing) -> Heads:
     """Put the determiners, which stand outside the bracketer's arcs, under the head."""
-    tree = answer.tree or ""
-    opening = tree[: tree.rindex(show_tree(answer.structure or 0, answer.words))]
-    determiners = re.findall(r"[^\s()]+", opening)
+    determiners = answer.determiners
     arcs = [answer.arcs.index(ROOT)] * len(determiners) + [*answer.arcs]
     return Heads(
         answer.phrase,

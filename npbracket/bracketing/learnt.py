@@ -7,12 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from npbracket.common.artifacts import Arrays
-from npbracket.language.tagger import lemma_of, plain_form, term_of
-
-
-def lemmas(words: Sequence[str]) -> tuple[str, ...]:
-    """Return the words without their inflections and capitals."""
-    return tuple(lemma_of(term_of(word)) or plain_form(word) for word in words)
+from npbracket.language.tagger import lemmas
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,10 +19,11 @@ from safetensors import numpy as safetensors
 from npbracket.common.checksums import checksum, is_intact
 from npbracket.common.device_errors import explaining_device_errors
 from npbracket.common.limits import MAX_UNPACKED_BYTES, MAX_VECTOR_DIMENSIONS
+from npbracket.common.migrations import migrate
 from npbracket.common.writing import atomic_folder, write_json
 from npbracket.errors import DamagedError, NpbracketError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Arrays = dict[str, np.ndarray]
 T = TypeVar("T")
 
@@ -78,6 +79,7 @@ def read_artifact(folder: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         # An empty array takes no room in the file, whatever width it declares.
         if any(not a.size and max(a.shape) > MAX_VECTOR_DIMENSIONS for a in arrays.values()):
             raise ValueError(f"an array is over {MAX_VECTOR_DIMENSIONS:,} wide")
+        migrate(kind, version, settings, arrays)
         with explaining_device_errors():
             yield settings, arrays
     except (

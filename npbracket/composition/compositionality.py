@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from npbracket.common.cache import Cache
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.composition.base import Constituent
 from npbracket.composition.fitted import FittedComposition
 from npbracket.corpus.corpus import Corpus
@@ -89,8 +89,8 @@ def score_compositionality(
         count, vector = int(seen.occurrences[number]), observed[number]
         if len(words) < 2:
             problem = "fewer than two content words"
-        elif len(tokens[number]) > MAX_PHRASE_WORDS:
-            problem = f"too long: the limit is {MAX_PHRASE_WORDS} words"
+        elif len(tokens[number]) > SHORT_PHRASE_WORDS:
+            problem = f"too long: the limit is {SHORT_PHRASE_WORDS} words"
         elif not corpus and not vector.any():
             problem = "the space has no observed vector for it: give a corpus"
         elif corpus and count < min_count:
@@ -143,7 +143,7 @@ class _Lexicon:
         """Compose each phrase from the right. One of no usable length gets zeros."""
         vectors = np.zeros((len(phrases), model.space.dimensions), np.float32)
         lengths = np.array([*map(len, phrases)])
-        for length in {*lengths.tolist()} & {*range(2, MAX_PHRASE_WORDS + 1)}:
+        for length in {*lengths.tolist()} & {*range(2, SHORT_PHRASE_WORDS + 1)}:
             members = np.flatnonzero(lengths == length)
             places = [[self._places[word] for word in phrases[n]] for n in members.tolist()]
             *modifiers, head = torch.tensor(places, device=model.space.device).T

@@ -1,10 +1,8 @@
 """A fitted composition model that takes phrases as text."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +18,8 @@ from npbracket.composition.composer import Composer, Spec
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import Tree, last_word
+from npbracket.language.tree import Tree, is_binary, last_word, read_spans, tree_of_spans
 from npbracket.space.space import Space
-
-_TOKEN = re.compile(r"[()]|[^\s()]+")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +40,6 @@ class FittedComposition:
     def __sklearn_clone__(self) -> "FittedComposition":
         return self
 
-    @torch.no_grad()
     def compose(self, phrases: str | Iterable[str]) -> np.ndarray:
         """Return the unit vector of a phrase, or for a list of phrases a matrix with a row each.
 
@@ -53,7 +48,11 @@ class FittedComposition:
         """
         if isinstance(phrases, str):
             return self.compose([phrases])[0]
-        parsed = [_parse(text) for text in phrases]
+        return self.compose_trees([_parse(text) for text in phrases])
+
+    @torch.no_grad()
+    def compose_trees(self, parsed: Sequence[tuple[Sequence[str], Tree]]) -> np.ndarray:
+        """Return a row for each phrase, given its words and its binary tree."""
         by_shape = defaultdict(list)
         for position, (_, tree) in enumerate(parsed):
             by_shape[tree].append(position)
@@ -118,32 +117,15 @@ def composition_spec(
 
 def _parse(text: str) -> tuple[list[str], Tree]:
     """Return the words and the binary tree of a phrase such as "(live fish) transporter"."""
-    tokens = _TOKEN.findall(text) if isinstance(text, str) else []
-    groups: list[list[Tree]] = [[]]
-    positions = count()
-    for token in tokens:
-        if token == "(" and len(groups) < MAX_TREE_DEPTH:
-            groups.append([])
-        elif token == ")" and len(groups) > 1:
-            closed = _join(groups.pop(), text)
-            groups[-1].append(closed)
-        elif token in "()":
-            raise _unbalanced(text)
-        else:
-            groups[-1].append(next(positions))
-    if len(groups) > 1:
-        raise _unbalanced(text)
-    return [token for token in tokens if token not in "()"], _join(groups[0], text)
-
-
-def _join(parts: list[Tree], text: str) -> Tree:
-    if not 1 <= len(parts) <= 2:
+    try:
+        words, spans = read_spans(text if isinstance(text, str) else "")
+    except NpbracketError:
+        raise NpbracketError(f"The brackets of {text[:80]!r} do not match.") from None
+    if not (
+        0 < len(words) <= MAX_TREE_DEPTH and is_binary(tree := tree_of_spans(spans, len(words)))
+    ):
         raise NpbracketError(
             f"Cannot compose {text!r}: each step joins two parts. Bracket a longer phrase, as in "
             "'(live fish) transporter'; Bracketer.bracket can do that."
         )
-    return parts[0] if len(parts) == 1 else tuple(parts)
-
-
-def _unbalanced(text: str) -> NpbracketError:
-    return NpbracketError(f"The brackets of {text!r} do not match.")
+    return words, tree

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import SpacedTokens
@@ -91,7 +91,7 @@ def _matches(classes: str) -> Iterator[tuple[str, int, int]]:
     for shape, pattern in _PATTERNS.items():
         for match in pattern.finditer(classes):
             length = len(own := match[0]) - sum(map(own.count, "s,()$%"))
-            if 3 + (shape == "preposition") <= length <= MAX_PHRASE_WORDS:
+            if 3 + (shape == "preposition") <= length <= SHORT_PHRASE_WORDS:
                 plain = "three words" if length == 3 else "plain"
                 trait = next((kind for sign, kind in _TRAITS.items() if sign in own), plain)
                 yield trait if shape == "run" else shape, *match.span()

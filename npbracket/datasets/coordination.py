@@ -11,7 +11,8 @@ from npbracket.datasets.penn import Node, is_penn, nominals
 from npbracket.datasets.source import read_sources
 from npbracket.datasets.treebanks import TreebankCollector, tagged_phrase
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LabelledPhrase, Tree
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import Tree
 
 SHARED_MODIFIER: Tree = (0, (1, 2, 3))  # old (men and women)
 OWN_MODIFIER: Tree = ((0, 1), 2, 3)  # (spinal cord) and brain
@@ -30,7 +31,7 @@ _PENN_READINGS = [
 ]
 
 
-def read_coordinations(path: Path, encoding: str = UTF8) -> list[LabelledPhrase]:
+def read_coordinations(path: Path, encoding: str = UTF8) -> list[Phrase]:
     """Distinct lower-case phrases of the shapes `X N and N` and `X and X N`."""
     treebank = TreebankCollector(_penn_coordinations, _conllu_coordinations)
     for source in read_sources(path, encoding):
@@ -44,7 +45,7 @@ def read_coordinations(path: Path, encoding: str = UTF8) -> list[LabelledPhrase]
     return phrases
 
 
-def _penn_coordinations(sentence: Node) -> Iterator[LabelledPhrase]:
+def _penn_coordinations(sentence: Node) -> Iterator[Phrase]:
     for parts in nominals(sentence):
         sizes = tuple(part.length for part in parts)
         # Two NPs side by side are an apposition: "the primers, alpha and beta".
@@ -56,7 +57,7 @@ def _penn_coordinations(sentence: Node) -> Iterator[LabelledPhrase]:
                 yield from _with_tags(tagged, tree, tags)
 
 
-def _conllu_coordinations(sentence: Sentence) -> Iterator[LabelledPhrase]:
+def _conllu_coordinations(sentence: Sentence) -> Iterator[Phrase]:
     """Only `X and X N`: in `X N and N`, X attaches to the first noun under either reading."""
     tokens, dependents = sentence.tokens, sentence.dependents()
     for start in range(len(tokens) - 3):
@@ -77,9 +78,7 @@ def _conllu_coordinations(sentence: Sentence) -> Iterator[LabelledPhrase]:
             yield from _with_tags(tagged, OWN_HEAD, "NC[AN]N")
 
 
-def _with_tags(
-    tagged: Sequence[tuple[str, str]], tree: Tree, pattern: str
-) -> Iterator[LabelledPhrase]:
+def _with_tags(tagged: Sequence[tuple[str, str]], tree: Tree, pattern: str) -> Iterator[Phrase]:
     phrase = tagged_phrase(tagged, tree)
     if phrase and re.fullmatch(pattern, phrase.tags or ""):
         yield phrase

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from npbracket.bracketing.learnt import lemmas
-from npbracket.bracketing.paper.chart import is_binary, tree_decisions
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tagger import lemmas
+from npbracket.language.tree import is_binary, tree_decisions
 
 DEVELOPMENT = 0
 
@@ -31,7 +31,7 @@ class FoldSettings:
             raise NpbracketError("folds.count must be at least 3.")
 
 
-def assign_folds(phrases: Sequence[LabelledPhrase], settings: FoldSettings) -> np.ndarray:
+def assign_folds(phrases: Sequence[Phrase], settings: FoldSettings) -> np.ndarray:
     """Return each phrase's fold. Left- and right-branching phrases are spread evenly.
 
     A phrase, its sub-phrases and its inflections always share a fold, since one gives away
@@ -64,12 +64,12 @@ def assign_folds(phrases: Sequence[LabelledPhrase], settings: FoldSettings) -> n
     return folds
 
 
-def branches_right(phrases: Sequence[LabelledPhrase]) -> np.ndarray:
+def branches_right(phrases: Sequence[Phrase]) -> np.ndarray:
     """Return 1 for each phrase whose first word is on its own at the top of its tree, else 0."""
     return np.array([isinstance(p.tree, int) or p.tree[0] == 0 for p in phrases], int)
 
 
-def sample_labels(phrases: Sequence[LabelledPhrase], limit: int | None, seed: int) -> np.ndarray:
+def sample_labels(phrases: Sequence[Phrase], limit: int | None, seed: int) -> np.ndarray:
     """Return which phrases keep their labels when only `limit` may.
 
     The sample has left- and right-branching phrases in the proportions of the whole, and it lies
@@ -91,7 +91,7 @@ def _too_connected(settings: FoldSettings) -> NpbracketError:
     )
 
 
-def _triples(phrase: LabelledPhrase) -> list[Hashable]:
+def _triples(phrase: Phrase) -> list[Hashable]:
     """Return the lemmas of every three neighbouring words, and of each decision's three heads."""
     words = lemmas(phrase.words)
     decisions = tree_decisions(phrase.tree) if is_binary(phrase.tree) else {}
@@ -99,12 +99,12 @@ def _triples(phrase: LabelledPhrase) -> list[Hashable]:
     return [words, *(words[n : n + 3] for n in range(len(words) - 2)), *heads]
 
 
-def _pairs_and_triples(phrase: LabelledPhrase) -> list[Hashable]:
+def _pairs_and_triples(phrase: Phrase) -> list[Hashable]:
     return [*pairwise(lemmas(phrase.words)), *_triples(phrase)]
 
 
 def _groups(
-    phrases: Sequence[LabelledPhrase], parts_of: Callable[[LabelledPhrase], Iterable[Hashable]]
+    phrases: Sequence[Phrase], parts_of: Callable[[Phrase], Iterable[Hashable]]
 ) -> np.ndarray:
     """Number the groups of phrases that are linked, directly or not, by a shared part."""
     first_with: dict[Hashable, int] = {}

@@ -14,7 +14,8 @@ from npbracket.datasets.phrase_table import table_phrases
 from npbracket.datasets.source import Place, read_sources
 from npbracket.datasets.treebanks import TreebankCollector
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LabelledPhrase, show_tree
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import show_tree
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def read_phrases(
     path: Path | str | Iterable[Path | str],
     encoding: str = UTF8,
     columns: ColumnNames | None = None,
-) -> list[LabelledPhrase]:
+) -> list[Phrase]:
     """Read the phrases that have gold brackets from a file, a folder, or a list of either.
 
     A file is a table, a list of bracketed phrases or a treebank; docs/formats.md shows each. The
@@ -36,7 +37,7 @@ def read_phrases(
     3
     """
     paths = [Path(one).expanduser() for one in ([path] if isinstance(path, Path | str) else path)]
-    listed: list[tuple[Place, LabelledPhrase]] = []
+    listed: list[tuple[Place, Phrase]] = []
     treebank = TreebankCollector(penn_noun_phrases, conllu_noun_phrases)
     for source in (source for one in paths for source in read_sources(one, encoding)):
         if is_conllu(source) or is_penn(source):
@@ -55,9 +56,9 @@ def read_phrases(
     return phrases
 
 
-def _merge_listed(listed: list[tuple[Place, LabelledPhrase]]) -> list[LabelledPhrase]:
+def _merge_listed(listed: list[tuple[Place, Phrase]]) -> list[Phrase]:
     """Merge repeats. A list that contradicts itself is for its author to put right."""
-    merged: dict[tuple[str, ...], tuple[Place, LabelledPhrase]] = {}
+    merged: dict[tuple[str, ...], tuple[Place, Phrase]] = {}
     for place, phrase in listed:
         first_place, first = merged.get(phrase.words, (place, phrase))
         if phrase.tree != first.tree:

@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count
 
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.datasets.conllu import Sentence
 from npbracket.datasets.penn import Node, nominals
 from npbracket.datasets.treebanks import tagged_phrase
-from npbracket.language.tree import LabelledPhrase, Tree
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import Tree
 
 MODIFIER_RELATIONS = ("amod", "compound")
-_LENGTHS = range(3, MAX_PHRASE_WORDS + 1)
+_LENGTHS = range(3, SHORT_PHRASE_WORDS + 1)
 _INNER_LABELS = {"NML", "JJP", "ADJP"}
 
 
-def penn_noun_phrases(sentence: Node) -> Iterator[LabelledPhrase]:
+def penn_noun_phrases(sentence: Node) -> Iterator[Phrase]:
     for parts in nominals(sentence):
         if sum(part.length for part in parts) not in _LENGTHS:
             continue
@@ -33,7 +34,7 @@ def _penn_tree(parts: Sequence[Node], positions: Iterator[int]) -> Tree:
     )
 
 
-def conllu_noun_phrases(sentence: Sentence) -> Iterator[LabelledPhrase]:
+def conllu_noun_phrases(sentence: Sentence) -> Iterator[Phrase]:
     tokens, dependents = sentence.tokens, sentence.dependents()
     for head, token in enumerate(tokens):
         modifiers = [
@@ -43,7 +44,7 @@ def conllu_noun_phrases(sentence: Sentence) -> Iterator[LabelledPhrase]:
             continue
         inside = list(modifiers)
         for position in inside:
-            if len(inside) < MAX_PHRASE_WORDS:
+            if len(inside) < SHORT_PHRASE_WORDS:
                 inside.extend(dependents[position])
         start = head - len(inside)
         span = tokens[start : head + 1]
@@ -71,7 +72,7 @@ def _right_branching(trees: Sequence[Tree]) -> Tree:
     return reduce(lambda right, left: (left, right), reversed(trees))
 
 
-def _plain(tagged: Sequence[tuple[str, str]], tree: Tree) -> Iterator[LabelledPhrase]:
+def _plain(tagged: Sequence[tuple[str, str]], tree: Tree) -> Iterator[Phrase]:
     phrase = tagged_phrase(tagged, tree)
     if phrase and "C" not in (phrase.tags or ""):
         yield phrase

@@ -4,20 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.datasets.brackets import Nested, parse_brackets
 from npbracket.datasets.columns import Column, ColumnNames, Schema
 from npbracket.datasets.source import Place, Source
 from npbracket.datasets.table import Row, read_table
-from npbracket.language.tree import (
-    CONJUNCTIONS,
-    DETERMINERS,
-    LEFT,
-    RIGHT,
-    LabelledPhrase,
-    Tree,
-    without_outer_marks,
-)
+from npbracket.language.english import CONJUNCTIONS, DETERMINERS
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import LEFT, RIGHT, WRITTEN_WORD, Tree, unescape_brackets
+from npbracket.language.typography import without_outer_marks
 
 _ROUND_BRACKETS = str.maketrans("[]{}", "()()")
 _LETTERS = r"[^\s()\[\]{}]"
@@ -25,8 +20,7 @@ _INSERT = rf"[(\[{{]{_LETTERS}+[)\]}}]"
 _BRACKET = r"[()\[\]{}]"
 # Brackets with no space in them belong to a word that they touch: poly(A), [3H]thymidine.
 _WORD = rf"(?:{_INSERT})?{_LETTERS}(?:{_LETTERS}|{_INSERT})*+"
-_ABBREVIATION = r"\((?=[^\s()]*[A-Z\d][^\s()]*[A-Z\d])[\w-]++\)"  # protein kinase A (PKA)
-_TOKEN = re.compile(f"{_WORD}|{_ABBREVIATION}|{_BRACKET}")
+_TOKEN = re.compile(f"{WRITTEN_WORD.pattern}|{_BRACKET}")
 
 WORDS = [Column([f"w{n}", f"word{n}"], rf"(?![\d.,-]+$){_WORD}") for n in (1, 2, 3)]
 _PHRASE_NAMES = ["phrase", "nounphrase", "np", "compound", "words", "text"]
@@ -51,24 +45,24 @@ _SCHEMA = Schema(
 
 def table_phrases(
     source: Source, columns: ColumnNames | None = None
-) -> Iterator[tuple[Place, LabelledPhrase]]:
+) -> Iterator[tuple[Place, Phrase]]:
     """Yield each row's phrase in lower case, without its determiner, and fully bracketed."""
     for row in _rows(source, columns):
         words, tree = _read_row(row, as_written=False)
-        phrase = LabelledPhrase(tuple(word.lower() for word in words), tree, _tags(row, len(words)))
+        phrase = Phrase.of_tree(tuple(word.lower() for word in words), tree, _tags(row, len(words)))
         yield row.place, replace(phrase, sentence=row[SENTENCE] or None)
 
 
 def written_phrases(
     source: Source, columns: ColumnNames | None = None
-) -> Iterator[tuple[Place, LabelledPhrase]]:
+) -> Iterator[tuple[Place, Phrase]]:
     """Yield each row's phrase as it is written, with its letter case and its determiner.
 
     A group may be flat, as in `a cup (of hot (green tea))`, and the phrase may be of any length.
     """
     for row in _rows(source, columns):
         words, tree = _read_row(row, as_written=True)
-        yield row.place, LabelledPhrase(tuple(words), tree, None, row[SENTENCE] or None)
+        yield row.place, Phrase.of_tree(tuple(words), tree, None, row[SENTENCE] or None)
 
 
 def _rows(source: Source, columns: ColumnNames | None) -> Iterator[Row]:
@@ -134,16 +128,16 @@ def _parse_phrase(text: str, place: Place, as_written: bool) -> tuple[list[str],
     has_determiner = bool(groups) and str(groups[0]).lower() in DETERMINERS
     if has_determiner and _count_words(groups) > 3 and not as_written:
         del groups[0]
-    if (length := _count_words(groups)) > MAX_PHRASE_WORDS and not as_written:
+    if (length := _count_words(groups)) > SHORT_PHRASE_WORDS and not as_written:
         raise place.error(
-            f"the phrase has {length} words, and the limit is {MAX_PHRASE_WORDS}. "
+            f"the phrase has {length} words, and the limit is {SHORT_PHRASE_WORDS}. "
             "Write one phrase a line, and shorten or remove this one."
         )
     words: list[str] = []
 
     def build(item: Nested) -> Tree:
         if isinstance(item, str):
-            words.append(item)
+            words.append(unescape_brackets(item))
             return len(words) - 1
         is_coordination = len(item) == 3 and str(item[1]).lower() in CONJUNCTIONS
         if not item or (len(item) > 2 and not (is_coordination or as_written)):

@@ -11,7 +11,9 @@ from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees
 from npbracket.datasets.penn import Node, read_trees
 from npbracket.datasets.source import Source
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import CONJUNCTIONS, LabelledPhrase, Tree
+from npbracket.language.english import CONJUNCTIONS
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import Tree
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +27,7 @@ INNER_BRACKETS = {"NML", "JJP"}
 _TOO_MANY_TO_BE_CHANCE = 50
 
 
-def tagged_phrase(tagged: Sequence[tuple[str, str]], tree: Tree) -> LabelledPhrase | None:
+def tagged_phrase(tagged: Sequence[tuple[str, str]], tree: Tree) -> Phrase | None:
     """The phrase, if its (word, treebank tag) pairs are plain words that end in a common noun."""
     words = tuple(word.lower() for word, _ in tagged)
     tags = "".join(_TAGS.get(tag, "?") for _, tag in tagged)
@@ -33,7 +35,7 @@ def tagged_phrase(tagged: Sequence[tuple[str, str]], tree: Tree) -> LabelledPhra
         word in CONJUNCTIONS if tag == "C" else tag != "?" and _WORD.fullmatch(word)
         for word, tag in zip(words, tags, strict=True)
     )
-    return LabelledPhrase(words, tree, tags) if is_plain and tags.endswith("N") else None
+    return Phrase.of_tree(words, tree, tags) if is_plain and tags.endswith("N") else None
 
 
 class TreebankCollector:
@@ -41,12 +43,12 @@ class TreebankCollector:
 
     def __init__(
         self,
-        from_penn: Callable[[Node], Iterable[LabelledPhrase]],
-        from_conllu: Callable[[Sentence], Iterable[LabelledPhrase]],
+        from_penn: Callable[[Node], Iterable[Phrase]],
+        from_conllu: Callable[[Sentence], Iterable[Phrase]],
     ) -> None:
         self._from_penn = from_penn
         self._from_conllu = from_conllu
-        self._readings: dict[tuple[str, ...], Counter[LabelledPhrase]] = defaultdict(Counter)
+        self._readings: dict[tuple[str, ...], Counter[Phrase]] = defaultdict(Counter)
         self._sentences: dict[tuple[str, ...], str] = {}
         self._is_flat: dict[Path, bool] = {}
 
@@ -67,7 +69,7 @@ class TreebankCollector:
         if source.lines:
             self._is_flat[source.path] = is_flat
 
-    def phrases(self) -> list[LabelledPhrase]:
+    def phrases(self) -> list[Phrase]:
         """Each phrase that is always bracketed the same way, with its first sentence."""
         if self._is_flat and all(self._is_flat.values()):
             raise flat_error(next(iter(self._is_flat)))
@@ -80,14 +82,14 @@ class TreebankCollector:
             log.info("Dropped %d phrases that the treebank brackets in several ways.", dropped)
         return agreed
 
-    def _record(self, phrases: Iterable[LabelledPhrase], sentence: Node | Sentence) -> None:
+    def _record(self, phrases: Iterable[Phrase], sentence: Node | Sentence) -> None:
         for phrase in phrases:
             self._readings[phrase.words][phrase] += 1
             if phrase.words not in self._sentences:
                 self._sentences[phrase.words] = sentence.text
 
 
-def _best_tagged(readings: Counter[LabelledPhrase]) -> LabelledPhrase:
+def _best_tagged(readings: Counter[Phrase]) -> Phrase:
     """The commonest tags, but a later word that is ever a noun is one: "ectopic tooth buds"."""
     return max(readings, key=lambda p: ((p.tags or "")[1:].count("N"), readings[p]))
 

@@ -3,12 +3,12 @@
 import logging
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.paper.trainer import Phrases, Trainer
+from npbracket.bracketing.paper.trainer import PaperOptions, Phrases, Trainer
 from npbracket.bracketing.paper.training import DecisionTable
 from npbracket.datasets.folds import assign_folds
 from npbracket.evaluation.metrics import PMI_AND_POS, SHUFFLED_VECTORS, Metrics
@@ -68,7 +68,7 @@ class CrossValidation:
     @cached_property
     def model(self) -> Bracketer:
         """The bracketer that has learnt from every fold. `Bracketer.train` gives the same one."""
-        return self.trainer.fit(self.table, self.study.labelled, self.strength)
+        return Bracketer(self.trainer.fit(self.table, self.study.labelled, self.strength))
 
     def controls(self) -> list[Row]:
         """Return the accuracy of pmi + pos and of shuffled vectors, each with McNemar's p value.
@@ -86,7 +86,9 @@ class CrossValidation:
         ]
 
 
-def cross_validate(phrases: Phrases, space: Any = None, **settings: Any) -> CrossValidation:
+def cross_validate(
+    phrases: Phrases, space: Any = None, **settings: Unpack[PaperOptions]
+) -> CrossValidation:
     """Cross-validate a bracketer on labelled phrases, or on the file that has them.
 
     The arguments are those of `Bracketer.train`. The result has the `accuracy` that `train.py`

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from npbracket.bracketing.features.paper import MEASURES, plausibility
-from npbracket.bracketing.paper.training import by_length
 from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
 from npbracket.datasets.judgements import JudgedPair, JudgedPhrase
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import spearman
+from npbracket.language.phrase import by_length
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)

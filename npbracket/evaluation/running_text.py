@@ -12,7 +12,7 @@ from npbracket.evaluation.metrics import Accuracy, Metrics
 from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import bootstrap_interval, calibration_error
 from npbracket.language.english import PREPOSITIONS, RARER_PREPOSITIONS
-from npbracket.language.phrase import KINDS, WrittenPhrase
+from npbracket.language.phrase import KINDS, Phrase
 from npbracket.language.tree import last_word, spans
 
 log = logging.getLogger(__name__)
@@ -25,11 +25,11 @@ class Verdicts:
     A refusal is wrong, and so is an answer over other words than the phrase's own.
     """
 
-    phrases: Sequence[WrittenPhrase]
+    phrases: Sequence[Phrase]
     answers: Sequence[Bracketing]
 
     @classmethod
-    def of(cls, model: Bracketer, phrases: Sequence[WrittenPhrase]) -> "Verdicts":
+    def of(cls, model: Bracketer, phrases: Sequence[Phrase]) -> "Verdicts":
         """Ask the model about each phrase as a user would, by its text and its sentence."""
         return cls(phrases, model.bracket([p.text for p in phrases], [p.sentence for p in phrases]))
 
@@ -118,9 +118,7 @@ class Verdicts:
         ]
 
 
-def score_running_text(
-    model: Bracketer, phrases: Sequence[WrittenPhrase], name: str = "model"
-) -> Report:
+def score_running_text(model: Bracketer, phrases: Sequence[Phrase], name: str = "model") -> Report:
     """Return a model's scores on the phrases, and say how many of them it learnt from."""
     verdicts = Verdicts.of(model, phrases)
     return with_learnt_count(verdicts.report(name), verdicts, model)
@@ -150,7 +148,7 @@ def last_word_before_a_preposition(words: Sequence[str]) -> int:
     return next(before, len(words) - 1)
 
 
-def _is_right(phrase: WrittenPhrase, answer: Bracketing) -> bool:
+def _is_right(phrase: Phrase, answer: Bracketing) -> bool:
     if (tree := answer.whole_structure()) is None or last_word(tree) != len(phrase.words) - 1:
         return False
     return answer.words[-1] == phrase.words[-1] and phrase.spans <= spans(tree)

@@ -12,14 +12,8 @@ from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.paper.training import fill_tags
 from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import bootstrap_interval, calibration_error
-from npbracket.language.tree import (
-    BRACKETING_NAMES,
-    LabelledPhrase,
-    Tree,
-    last_word,
-    show_tree,
-    spans,
-)
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import BRACKETING_NAMES, Tree, last_word, show_tree, spans
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
@@ -29,7 +23,7 @@ log = logging.getLogger(__name__)
 class Predictions:
     """A model's answers to labelled phrases. A phrase that it refused counts as wrong."""
 
-    phrases: Sequence[LabelledPhrase]
+    phrases: Sequence[Phrase]
     best: Sequence[tuple["Tree | None", float]]
     """Each phrase's tree and its probability, or None and 0 if it was refused."""
     is_scored: np.ndarray
@@ -129,7 +123,7 @@ class Predictions:
         ]
 
 
-def predict(model: Bracketer, phrases: Sequence[LabelledPhrase]) -> Predictions:
+def predict(model: Bracketer, phrases: Sequence[Phrase]) -> Predictions:
     """Ask the model about each phrase as a user would, by its text and its sentence.
 
     Every reported accuracy comes from here, so it is that of the answers which users get.
@@ -146,7 +140,7 @@ def predict(model: Bracketer, phrases: Sequence[LabelledPhrase]) -> Predictions:
     return Predictions(fill_tags(phrases, model.space), best, np.ones(len(phrases), bool))
 
 
-def score(model: Bracketer, phrases: Sequence[LabelledPhrase], name: str = "model") -> Report:
+def score(model: Bracketer, phrases: Sequence[Phrase], name: str = "model") -> Report:
     """Return a model's scores on labelled phrases, and say how many of them it learnt from."""
     predictions = predict(model, phrases)
     warn_of_refusals(predictions)

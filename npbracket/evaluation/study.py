@@ -11,8 +11,10 @@ import torch
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.features.base import Resources
-from npbracket.bracketing.paper.chart import decisions
-from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.bracketing.features.triples import decisions
+from npbracket.bracketing.model import Refusal
+from npbracket.bracketing.paper import tokens
+from npbracket.bracketing.paper.model import PaperModel
 from npbracket.bracketing.paper.training import DecisionTable, fill_tags, prepare_features
 from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
@@ -20,7 +22,7 @@ from npbracket.composition.fitting import fit_composer
 from npbracket.datasets.folds import DEVELOPMENT, FoldSettings, assign_folds
 from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.evaluation.scoring import Predictions, predict
-from npbracket.language.tree import LabelledPhrase
+from npbracket.language.phrase import Phrase
 from npbracket.tracking import untracked
 
 
@@ -28,7 +30,7 @@ from npbracket.tracking import untracked
 class Study:
     """Cross-validates any features on the same phrases, folds and classifier."""
 
-    phrases: Sequence[LabelledPhrase]
+    phrases: Sequence[Phrase]
     resources: Resources
     classifier: Mapping[str, Any]
     fold_settings: FoldSettings
@@ -62,7 +64,9 @@ class Study:
         model = _HeldOutBracketer(
             space, composer, {}, make_classifier(self.classifier), known=known
         )
-        predictions = replace(predict(model, self.phrases), is_scored=self.folds != DEVELOPMENT)
+        predictions = replace(
+            predict(Bracketer(model), self.phrases), is_scored=self.folds != DEVELOPMENT
+        )
         return predictions, held_out.strength
 
     def predict(self, features: Sequence[str]) -> Predictions:
@@ -112,7 +116,7 @@ class Study:
 
 
 @dataclass(frozen=True, repr=False)
-class _HeldOutBracketer(Bracketer):
+class _HeldOutBracketer(PaperModel):
     """Answers as any bracketer does, but from the log odds of the folds' own classifiers."""
 
     known: Mapping[tuple[str, ...], np.ndarray] = field(default_factory=dict, kw_only=True)
@@ -131,12 +135,15 @@ def _log_odds_by_words(
     order, known = np.argsort(table.owners, kind="stable"), {}
     by_phrase = np.split(logits[order], np.bincount(table.owners).cumsum()[:-1])
     for phrase, own in zip(table.phrases, by_phrase, strict=True):
-        words = tuple(read_tokens(phrase.text).words)
+        try:
+            words = tuple(tokens.plain_words(tokens.split(phrase.text)))
+        except Refusal:
+            continue
         start = len(phrase.words) - len(words)
         if start == 0 or words not in known:
             known[words] = own[[bounds[0] >= start for bounds in decisions(len(phrase.words))]]
     return known
 
 
-def _untagged(phrases: Sequence[LabelledPhrase]) -> list[LabelledPhrase]:
+def _untagged(phrases: Sequence[Phrase]) -> list[Phrase]:
     return [replace(phrase, tags=None) for phrase in phrases]

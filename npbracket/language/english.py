@@ -46,6 +46,7 @@ COORDINATORS = {"and", "or", "nor", "and/or", "&", "but"}
 PREDETERMINERS = {"all", "both", "such", "half"}
 NUMERALS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
 NUMERALS |= {"eleven", "twelve", "twenty", "dozen", "hundred", "thousand", "million", "billion"}
+MULTIPLIERS = {"dozen", "hundred", "thousand", "million", "billion", "trillion"}
 DEGREE_WORDS = {"very", "too", "most", "more", "less", "least", "much"}
 RARER_PREPOSITIONS = {"between", "into", "over", "under", "through", "during", "against", "among"}
 RARER_PREPOSITIONS |= {"within", "without", "across", "after", "before", "around", "per", "as"}

@@ -7,6 +7,7 @@ import hashlib
 import lzma
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from npbracket import assets
@@ -91,3 +92,8 @@ def tag_of(term: str) -> str:
 
 def is_plural(form: str, term: str) -> bool:
     return tag_of(term) == NOUN and lemma_of(term) != form
+
+
+def lemmas(words: Sequence[str]) -> tuple[str, ...]:
+    """Return the words without their inflections and capitals."""
+    return tuple(lemma_of(term_of(word)) or plain_form(word) for word in words)

@@ -6,7 +6,7 @@ from tomllib import loads
 import pytest
 
 from npbracket import Bracketer, Bracketing, NpbracketError
-from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.bracketing.paper import tokens
 from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT
 
 spacy = pytest.importorskip("spacy")
@@ -34,12 +34,12 @@ class Oracle:
 
     def bracket(self, phrases, sentences):
         self.calls.append((phrases, sentences))
-        return [self.answer(phrase, read_tokens(phrase).words) for phrase in phrases]
+        return [self.answer(phrase, [*tokens.split(phrase).words]) for phrase in phrases]
 
     def answer(self, phrase, words):
         tree = {1: 0, 2: (0, 1)}.get(len(words), TREES.get(" ".join(words)))
         side, chance = BRACKETING_NAMES.get(tree), 0.8 if len(words) == 3 else 1.0
-        return Bracketing(phrase, "", chance, [], side, words=words, structure=tree)
+        return Bracketing(phrase, probability=chance, words=words, structure=tree)
 
 
 def parse(nlp, text):

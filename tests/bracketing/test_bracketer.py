@@ -58,7 +58,8 @@ def test_the_scope_of_coordination_is_found(tiny_bracketer, tree):
 
 
 def test_a_model_that_has_not_learnt_coordination_flags_it(tiny_bracketer):
-    (answer,) = replace(tiny_bracketer, coordinator=None).bracket("gas and oil pipeline")
+    untaught = Bracketer(replace(tiny_bracketer.model, coordinator=None))
+    (answer,) = untaught.bracket("gas and oil pipeline")
     assert answer.tree is None
     assert answer.problem.startswith("unsupported: coordination")
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from npbracket.bracketing.paper.chart import best_trees, decisions, is_binary, tree_decisions
-from npbracket.language.tree import LEFT, RIGHT, spans
+from npbracket.bracketing.features.triples import decisions
+from npbracket.bracketing.paper.chart import best_trees
+from npbracket.language.tree import LEFT, RIGHT, is_binary, spans, tree_decisions
 
 
 def all_trees(start, end):

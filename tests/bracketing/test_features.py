@@ -7,8 +7,7 @@ import torch
 
 from npbracket import Bracketer, NpbracketError, Space
 from npbracket.bracketing.features import FEATURE_SETS, expand_names
-from npbracket.bracketing.features.triples import Triples
-from npbracket.bracketing.paper.chart import decisions
+from npbracket.bracketing.features.triples import Triples, decisions
 from npbracket.bracketing.paper.explanation import explain
 from npbracket.bracketing.paper.training import prepare_features
 from npbracket.common.tensors import unit

@@ -3,7 +3,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from npbracket import Bracketer
-from npbracket.bracketing import bracketer
 from npbracket.language.tree import show_tree
 
 CONTENT = ["crude", "oil", "Bank", "loans", "hot", "TEA", "café", "gas-oil", "zorb", "highly"]
@@ -62,7 +61,7 @@ def test_saving_and_loading_changes_nothing(tiny_bracketer, reloaded, batch):
 def test_batch_size_and_order_change_no_prediction(tiny_bracketer, batch, size, data):
     alone = {line: tiny_bracketer.bracket([line])[0] for line in batch}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bracketer, "_DECISIONS_AT_ONCE", size)
+        patch.setattr("npbracket.bracketing.paper.model._DECISIONS_AT_ONCE", size)
         together = tiny_bracketer.bracket(data.draw(st.permutations(batch * 2)))
     assert len(together) == 2 * len(batch)
     for answer in together:

@@ -133,7 +133,7 @@ def test_an_existing_model_survives_a_failed_save(train_tiny, folder, monkeypatc
         raise failure
 
     with monkeypatch.context() as patch, pytest.raises(type(failure)):
-        patch.setattr(other.features["pmi"], "write", fail)
+        patch.setattr(other.model.features["pmi"], "write", fail)
         other.save(folder)
     assert Bracketer.load(folder).bracket("hot tea bank") == before
     assert [*folder.parent.iterdir()] == [folder]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from npbracket.bracketing.paper.tokens import read_tokens
+from npbracket.bracketing.model import Refusal
+from npbracket.bracketing.paper.tokens import split
 
 
 @pytest.mark.parametrize(
@@ -21,8 +22,7 @@ from npbracket.bracketing.paper.tokens import read_tokens
     ],
 )
 def test_stray_spaces_and_outer_marks_are_dropped(text):
-    phrase = read_tokens(text)
-    assert (phrase.words, phrase.problem) == (["crude", "oil", "bank"], None)
+    assert split(text).words == ("crude", "oil", "bank")
 
 
 @pytest.mark.parametrize(
@@ -47,9 +47,8 @@ def test_stray_spaces_and_outer_marks_are_dropped(text):
     ],
 )
 def test_determiners_are_set_apart_from_the_words(determiners, words):
-    phrase = read_tokens(f"{determiners} {words}")
-    assert phrase.problem is None
-    assert (phrase.determiners, phrase.words) == (determiners.split(), words.split())
+    phrase = split(f"{determiners} {words}")
+    assert ([*phrase.determiners], [*phrase.words]) == (determiners.split(), words.split())
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,9 @@ def test_determiners_are_set_apart_from_the_words(determiners, words):
     ],
 )
 def test_other_shapes_are_flagged(text, problem):
-    assert read_tokens(text).problem.startswith(problem)
+    with pytest.raises(Refusal) as refusal:
+        split(text)
+    assert str(refusal.value).startswith(problem)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +105,6 @@ def test_names_stay_whole_and_adverbs_go_with_their_adjective(tiny_bracketer, te
     assert constituent in tiny_bracketer.bracket(text)[0].tree
 
 
-def test_an_amount_is_one_determiner():
-    phrase = read_tokens("a $5 million bank loan")
-    assert (phrase.determiners, phrase.words) == (["a", "($5 million)"], ["bank", "loan"])
+def test_an_amount_is_one_determiner(tiny_bracketer):
+    [answer] = tiny_bracketer.bracket("a $5 million bank loan")
+    assert answer.tree == "(a (($5 million) (bank loan)))"

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from npbracket.common.writing import write_table
 from npbracket.datasets.labelled import read_phrases
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase, show_tree
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import LEFT, RIGHT, show_tree
 
 CLEAN = "phrase\tbracketing\ncafé menu board\tleft\ncheap garden hose\tright\n"
 EXPECTED = [
-    LabelledPhrase(("café", "menu", "board"), LEFT),
-    LabelledPhrase(("cheap", "garden", "hose"), RIGHT),
+    Phrase.of_tree(("café", "menu", "board"), LEFT),
+    Phrase.of_tree(("cheap", "garden", "hose"), RIGHT),
 ]
 SAME_AS_CLEAN = {
     "clean": CLEAN,

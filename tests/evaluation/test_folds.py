@@ -6,7 +6,8 @@ import pytest
 
 from npbracket.datasets.folds import FoldSettings, assign_folds
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import LEFT, RIGHT
 
 
 def test_folds_are_stratified_and_seeded(tiny_phrases):
@@ -21,7 +22,7 @@ def test_folds_are_stratified_and_seeded(tiny_phrases):
 
 @pytest.mark.parametrize("grouped", [False, True])
 def test_only_grouped_folds_keep_shared_pairs_together(tiny_phrases, grouped):
-    plurals = [LabelledPhrase((*p.words[:2], f"{p.words[2]}s"), p.tree) for p in tiny_phrases[:9]]
+    plurals = [Phrase.of_tree((*p.words[:2], f"{p.words[2]}s"), p.tree) for p in tiny_phrases[:9]]
     phrases, folds_of = tiny_phrases + plurals, defaultdict(set)
     for phrase, fold in zip(phrases, assign_folds(phrases, FoldSettings(5, grouped)), strict=True):
         for pair in pairwise(phrase.words):
@@ -30,7 +31,7 @@ def test_only_grouped_folds_keep_shared_pairs_together(tiny_phrases, grouped):
 
 
 def test_folds_that_cannot_be_made_are_refused():
-    phrases = [LabelledPhrase(("crude", "oil", f"x{n}"), [LEFT, RIGHT][n % 2]) for n in range(9)]
+    phrases = [Phrase.of_tree(("crude", "oil", f"x{n}"), [LEFT, RIGHT][n % 2]) for n in range(9)]
     with pytest.raises(NpbracketError, match="5 left and 4 right"):
         assign_folds(phrases, FoldSettings(5))
     with pytest.raises(NpbracketError, match="share words"):
@@ -41,10 +42,10 @@ def test_folds_that_cannot_be_made_are_refused():
 
 def test_a_phrase_its_sub_phrases_and_its_inflections_share_a_fold(tiny_phrases):
     bases = [p for p in tiny_phrases if p.words[2] not in ("gas", "fish")][:20]
-    plurals = [LabelledPhrase((*p.words[:2], f"{p.words[2]}s"), p.tree) for p in bases]
-    wholes = [LabelledPhrase((*p.words, "price"), (p.tree, 3)) for p in bases]
+    plurals = [Phrase.of_tree((*p.words[:2], f"{p.words[2]}s"), p.tree) for p in bases]
+    wholes = [Phrase.of_tree((*p.words, "price"), (p.tree, 3)) for p in bases]
     # "a ((new b) c)" makes the decision of "a b c", though it does not hold those three in a row.
-    spread = [LabelledPhrase((p.words[0], "new", *p.words[1:]), (0, ((1, 2), 3))) for p in bases]
+    spread = [Phrase.of_tree((p.words[0], "new", *p.words[1:]), (0, ((1, 2), 3))) for p in bases]
     folds = assign_folds([*plurals, *wholes, *spread, *bases], FoldSettings(3))
     assert np.ptp(folds[:80].reshape(4, 20), axis=0).max() == 0
     assert len(set(folds[:20])) == 3

@@ -5,7 +5,8 @@ import pytest
 
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Predictions
-from npbracket.language.tree import LEFT, RIGHT, LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import LEFT, RIGHT
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def predictions():
         ("tea bank loan", "NNN", RIGHT, RIGHT),
         ("crude oil bank loan", "ANNN", ((0, 1), (2, 3)), (((0, 1), 2), 3)),
     ]
-    phrases = [LabelledPhrase(tuple(text.split()), gold, tags) for text, tags, gold, _ in cases]
+    phrases = [Phrase.of_tree(tuple(text.split()), gold, tags) for text, tags, gold, _ in cases]
     return Predictions(phrases, [(case[-1], 0.75) for case in cases], np.arange(5) > 0)
 
 

@@ -16,7 +16,8 @@ from npbracket.evaluation.coordination import train_coordinator
 from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.evaluation.scoring import Predictions
 from npbracket.evaluation.study import Study, fill_tags
-from npbracket.language.tree import LEFT, LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import LEFT
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def test_lauers_models_compare_different_pairs(study):
     keys = pack_ids(*ids.T)
     adjacent = PatternCounts(np.sort(keys), np.array([*counts.values()])[keys.argsort()])
     texts = ["crude oil gas", "hot tea milk", "bank fish nurse"]
-    phrases = [LabelledPhrase(tuple(text.split()), LEFT) for text in texts]
+    phrases = [Phrase.of_tree(tuple(text.split()), LEFT) for text in texts]
     like = Predictions(phrases, [(LEFT, 1.0)] * 3, np.ones(3, bool))
     baselines = lauer_baselines(replace(space, patterns={"adjacent": adjacent}), like)
     assert baselines["adjacency"].is_correct.tolist() == [True, False, False]
@@ -91,7 +92,7 @@ def test_a_diverged_classifier_is_an_error(study):
 
 
 def test_long_phrases_among_short_ones_keep_their_places(study):
-    long = LabelledPhrase(("crude", "oil", "bank", "loan"), ((0, 1), (2, 3)))
+    long = Phrase.of_tree(("crude", "oil", "bank", "loan"), ((0, 1), (2, 3)))
     mixed = replace(study, phrases=[*study.phrases[:50], long, *study.phrases[50:]])
     table = mixed.table(["pmi", "plausibility"])
     assert sorted(table.labels[table.owners == 50]) == [NOT_MADE] * 3 + [0, 1]
@@ -101,7 +102,7 @@ def test_long_phrases_among_short_ones_keep_their_places(study):
 
 
 def test_the_tagger_fills_in_only_missing_tags(study):
-    phrases = [LabelledPhrase(("crude", "oil", "hot"), LEFT, tags) for tags in (None, "NNN")]
+    phrases = [Phrase.of_tree(("crude", "oil", "hot"), LEFT, tags) for tags in (None, "NNN")]
     assert [p.tags for p in fill_tags(phrases, study.resources.space)] == ["ANN", "NNN"]
     untagged = replace(study, phrases=phrases).with_tagger_tags()
     assert [p.tags for p in untagged.phrases] == ["ANN", "ANN"]
@@ -110,7 +111,7 @@ def test_the_tagger_fills_in_only_missing_tags(study):
 def test_the_fallback_share_is_of_all_modifiers(study):
     space, cache = study.resources.space, study.resources.cache
     lexfunc, _ = fit_composer(space, {"name": "lexfunc"}, TrainingSettings(), cache)
-    phrases = [LabelledPhrase((first, "oil", "zorb"), LEFT) for first in ("crude", "zorb")]
+    phrases = [Phrase.of_tree((first, "oil", "zorb"), LEFT) for first in ("crude", "zorb")]
     assert replace(study, phrases=phrases).with_composer(lexfunc).fallback_share() == 0.25
     assert study.fallback_share() == 0
 

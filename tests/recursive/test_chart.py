@@ -11,7 +11,7 @@ from npbracket.bracketing.recursive.chart import chart_of, splits_of
 from npbracket.bracketing.recursive.network import Scores
 from npbracket.bracketing.recursive.targets import GoldTargets, TeacherTargets
 from npbracket.common.tensors import CPU
-from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.phrase import Phrase
 
 
 def every_tree(start, end):
@@ -80,7 +80,7 @@ def test_heads_follow_the_side_that_each_split_chooses():
 def test_the_loss_counts_every_tree_that_has_the_gold_spans_as_right():
     chart = chart_of(5, CPU)
     trees = probabilities(chart, scores := random_scores(chart))
-    phrase = WrittenPhrase(tuple("abcde"), frozenset({(1, 4)}))
+    phrase = Phrase(tuple("abcde"), frozenset({(1, 4)}))
     right = sum(p for tree, p in trees.items() if any((s, e) == (1, 4) for s, _, e in tree))
     loss = GoldTargets.of([phrase], chart).loss(Scores(scores, random_scores(chart, 1)), chart)
     assert loss.item() == pytest.approx(-math.log(right), abs=1e-5)
@@ -89,7 +89,7 @@ def test_the_loss_counts_every_tree_that_has_the_gold_spans_as_right():
 def test_the_loss_also_asks_for_the_gold_heads():
     chart = chart_of(3, CPU)
     scores, heads = random_scores(chart), random_scores(chart, 1)
-    phrase = WrittenPhrase(("Windows", "95", "users"), frozenset({(0, 2)}), arcs=(2, 0, -1))
+    phrase = Phrase(("Windows", "95", "users"), frozenset({(0, 2)}), arcs=(2, 0, -1))
     inner, outer = (0, 1, 2), (0, 2, 3)
     expected = math.log(probabilities(chart, scores)[frozenset([inner, outer])])
     expected += logsigmoid(heads[chart.numbers[inner]]) + logsigmoid(-heads[chart.numbers[outer]])

@@ -18,7 +18,7 @@ from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.composition import Composition
 from npbracket.composition.registry import MODELS
 from npbracket.datasets.folds import FoldSettings
-from npbracket.language.phrase import KINDS, WrittenPhrase
+from npbracket.language.phrase import KINDS, Phrase
 from npbracket.language.tree import LEFT, RIGHT
 
 PHRASES = ["crude oil signal", "the hot tea of the bank loan", "oil and gas pipeline", "tea"]
@@ -153,7 +153,7 @@ def test_calibration_lowers_the_confidence_of_a_model_that_is_often_wrong(
 ):
     model = pickle.loads(pickle.dumps(replace(tiny_recursive, screen=None)))
     noisy = [
-        WrittenPhrase.of_tree(p.words, p.tree if n % 4 else {LEFT: RIGHT, RIGHT: LEFT}[p.tree])
+        Phrase.of_tree(p.words, p.tree if n % 4 else {LEFT: RIGHT, RIGHT: LEFT}[p.tree])
         for n, p in enumerate(tiny_phrases)
     ]
     calibrate(model.network, model.space, noisy)
@@ -183,8 +183,8 @@ def test_init_refuses_what_would_change_the_model(
 
 def test_a_phrase_stays_with_its_parts_and_inflections(tiny_phrases):
     family = ["crude oil price", "Crude Oil Prices", "low crude oil price", "crude oil prices rise"]
-    phrases = [WrittenPhrase.of_tree(text.split(), LEFT) for text in family]
-    phrases += [WrittenPhrase.of_tree(p.words, p.tree) for p in tiny_phrases[:20]]
+    phrases = [Phrase.of_tree(text.split(), LEFT) for text in family]
+    phrases += [Phrase.of_tree(p.words, p.tree) for p in tiny_phrases[:20]]
     for seed in range(8):
         split = split_sources([phrases], FoldSettings(3, seed=seed))
         parts = [{phrase.text for phrase in own} for [own] in vars(split).values()]

@@ -22,7 +22,7 @@ from npbracket.bracketing.recursive.detector import Screen
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.examples import Source
 from npbracket.bracketing.recursive.inputs import CUES
-from npbracket.bracketing.recursive.model import RecursiveBracketer
+from npbracket.bracketing.recursive.model import RecursiveModel
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.splitting import Split, split_sources
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
@@ -42,7 +42,7 @@ from npbracket.datasets.running_text.other_text import read_judged_texts
 from npbracket.datasets.running_text.reading import read_sources_of_phrases, read_written_phrases
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.running_text import Verdicts
-from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.phrase import Phrase
 from npbracket.language.tagger import ADJECTIVE, NOUN
 from npbracket.space.building import build_space
 from npbracket.space.space import Space
@@ -91,7 +91,7 @@ class Builder:
     """Test sets. Only their words are read, so that no mined phrase repeats one."""
     trained_teacher: Path | None = None
 
-    def student(self) -> RecursiveBracketer:
+    def student(self) -> RecursiveModel:
         """Return the model that has learnt from the gold phrases and from the teacher's labels."""
         words, seed = [phrase.words for phrase in self.mined], self.recipe.seed
         targets = distillation.label_phrases(self.coached.network, self.space, words, self._cache)
@@ -113,16 +113,16 @@ class Builder:
         return split_sources(read_sources_of_phrases(self._sources), self.recipe.folds)
 
     @cached_property
-    def teacher(self) -> RecursiveBracketer:
+    def teacher(self) -> RecursiveModel:
         if not self.trained_teacher:
             return self._trainer(self.recipe.teacher, has_encoder=True).train(self.split)[0]
         model = Bracketer.load(self.trained_teacher, str(self.space.device))
-        if not isinstance(model, RecursiveBracketer) or model.space.keys != self.space.keys:
+        if not isinstance(model, RecursiveModel) or model.space.keys != self.space.keys:
             raise NpbracketError("--teacher needs a recursive model over the space to be shipped.")
         return model
 
     @cached_property
-    def coached(self) -> RecursiveBracketer:
+    def coached(self) -> RecursiveModel:
         """The teacher after a short lesson on the kinds of phrase that treebanks have few of."""
         recipe = self.recipe.coaching
         trainer = RecursiveTrainer(
@@ -215,13 +215,13 @@ class Builder:
 
     def _fitted(
         self, recipe: ModelRecipe, network: Network, taught: Sequence[Source] = ()
-    ) -> RecursiveBracketer:
+    ) -> RecursiveModel:
         trainer = self._trainer(recipe)
         trainer.fit(network, self._student_split, taught)
         return trainer.assemble(network, replace(self._student_split, validation=[]), self.screen)
 
 
-def _joined(sources: Sequence[Sequence[WrittenPhrase]]) -> list[WrittenPhrase]:
+def _joined(sources: Sequence[Sequence[Phrase]]) -> list[Phrase]:
     return [phrase for source in sources for phrase in source]
 
 

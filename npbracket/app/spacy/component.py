@@ -118,7 +118,7 @@ class ChunkBracketer:
     @property
     def _reads_all(self) -> bool:
         """Whether the model reads possessives and coordination of any length."""
-        return isinstance(self.bracketer, npbracket.RecursiveBracketer)
+        return self.bracketer.model.family == "recursive"
 
     def _readings(self, doc: Doc) -> Iterator[Reading]:
         chunks = list(doc.noun_chunks)

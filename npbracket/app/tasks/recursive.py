@@ -5,6 +5,7 @@ from typing import cast
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
 from npbracket.app.tasks.training import TrialReport
+from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.recursive.fitting import SERIES
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.errors import NpbracketError
@@ -21,13 +22,14 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     """Save a model in the run's folder, and report its scores on the test part of the labels."""
     config, trainer = job.config, _trainer(job)
     split = trainer.split(job.written_phrases())
-    model, cost = trainer.train(split)
+    trained, cost = trainer.train(split)
+    model = Bracketer(trained)
     model.save(job.output / "model")
     plot_curves(curves := cost.pop("curves"), job.output / "curves.png")
 
     validation, test = ([p for own in part for p in own] for part in (split.validation, split.test))
     verdicts = Verdicts.of(model, test)
-    report = verdicts.report(config.name or model.network.composition_name)
+    report = verdicts.report(config.name or trained.network.composition_name)
     report = with_learnt_count(report, verdicts, model)
     accuracy = float(Verdicts.of(model, validation).is_correct.mean())
     objective = Objective(name=config.objective, value=accuracy, maximise=True)
@@ -44,7 +46,7 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
         "curves": curves,
     }
     if _wants_control(job):
-        control = Verdicts.of(trainer.without_vectors().train(split)[0], test)
+        control = Verdicts.of(Bracketer(trainer.without_vectors().train(split)[0]), test)
         row = control.row(NO_VECTORS)
         row["p"] = mcnemar(verdicts.is_correct, control.is_correct)
         report.results.append({**row})

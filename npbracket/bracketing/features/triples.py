@@ -5,16 +5,22 @@ word's counts.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import combinations
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.paper.chart import decisions
 from npbracket.composition.base import NO_WORD, Constituent
 from npbracket.composition.composer import Composed, Composer
 from npbracket.space.space import Space
+
+
+@cache
+def decisions(length: int) -> dict[tuple[int, int, int, int], int]:
+    """Number every decision that a tree could make, each named as in `tree_decisions`."""
+    return {(x, y, z, e): n for n, (x, y, z, e) in enumerate(combinations(range(length + 1), 4))}
 
 
 class Triples:
@@ -28,7 +34,7 @@ class Triples:
         tags: Sequence[str | None] | None = None,
         sentences: Sequence[str | None] | None = None,
     ) -> None:
-        """Lay out the rows phrase by phrase, in the order of `chart.decisions`."""
+        """Lay out the rows phrase by phrase, in the order of `decisions`."""
         self.space, self.composer, self.phrases = space, composer, phrases
         self.sentences = sentences or [None] * len(phrases)
         self.length = len(phrases[0])

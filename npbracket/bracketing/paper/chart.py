@@ -4,41 +4,16 @@ Each constituent inside a tree, with its sibling, reads three neighbouring spans
 as X (Y Z). A tree's weight is the product of those readings' probabilities.
 """
 
+import math
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
-from npbracket.language.tree import Tree, first_word, last_word
-
-Bounds = tuple[int, int, int, int]
-"""A decision is named by where X starts, where Y starts, where Z starts and where Z ends."""
-
-
-@cache
-def decisions(length: int) -> dict[Bounds, int]:
-    """Number every decision that a tree of a phrase of this length could make."""
-    return {(x, y, z, e): n for n, (x, y, z, e) in enumerate(combinations(range(length + 1), 4))}
-
-
-def is_binary(tree: Tree) -> bool:
-    """Say whether every constituent of the tree has exactly two parts."""
-    return isinstance(tree, int) or (len(tree) == 2 and all(map(is_binary, tree)))
-
-
-def tree_decisions(tree: Tree) -> dict[Bounds, bool]:
-    """Return the decisions that a binary tree makes, and whether each is for the left reading."""
-    if isinstance(tree, int):
-        return {}
-    left, right = tree
-    start, split, end = first_word(tree), first_word(right), last_word(tree) + 1
-    made = tree_decisions(left) | tree_decisions(right)
-    if not isinstance(left, int):
-        made[start, first_word(left[1]), split, end] = True
-    if not isinstance(right, int):
-        made[start, split, first_word(right[1]), end] = False
-    return made
+from npbracket.bracketing.features.triples import decisions
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -81,11 +56,23 @@ def best_trees(
             joined = joined.plus(span_scores[:, start, end])
         cells[start, split, end] = joined
     whole = _best_of([cells[0, split, length] for split in range(1, length)] or [word], count)
-    probabilities = np.exp(whole.scores - whole.total[:, None])
+    log_probabilities = whole.scores - whole.total[:, None]
     return [
-        [(_decode(code, length), chance) for code, chance in zip(codes, chances, strict=True)]
-        for codes, chances in zip(whole.codes.tolist(), probabilities.tolist(), strict=True)
+        [
+            (_decode(code, length), math.exp(own))
+            for code, own in zip(*row, strict=True)
+            if own != -math.inf
+        ]
+        for row in zip(whole.codes.tolist(), log_probabilities.tolist(), strict=True)
     ]
+
+
+def crossing_scores(phrase: Phrase) -> np.ndarray:
+    """Return the span scores that rule out every tree which would cut one of the phrase's spans."""
+    scores = np.zeros((len(phrase.words) + 1,) * 2)
+    for start, end in phrase.spans:
+        scores[:start, start + 1 : end] = scores[start + 1 : end, end + 1 :] = -np.inf
+    return scores
 
 
 def _best_of(cells: list[_Cell], count: int) -> _Cell:

@@ -16,7 +16,8 @@ from npbracket.composition.base import Constituent
 from npbracket.composition.composer import Composer
 from npbracket.datasets.coordination import OWN_HEAD, OWN_MODIFIER, SHARED_HEAD, SHARED_MODIFIER
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LabelledPhrase, Tree
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import Tree
 from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
 
@@ -36,7 +37,7 @@ def readings(words: Sequence[str]) -> tuple[Tree, Tree]:
     )
 
 
-def scopes(cases: Sequence[LabelledPhrase]) -> np.ndarray:
+def scopes(cases: Sequence[Phrase]) -> np.ndarray:
     """Return whether the outer word is shared in each case. Too few cases are refused."""
     is_shared = _is_shared(cases)
     if np.bincount(is_shared, minlength=2).min() < FEWEST_CASES:
@@ -46,13 +47,11 @@ def scopes(cases: Sequence[LabelledPhrase]) -> np.ndarray:
     return is_shared
 
 
-def _is_shared(cases: Sequence[LabelledPhrase]) -> np.ndarray:
+def _is_shared(cases: Sequence[Phrase]) -> np.ndarray:
     return np.array([case.tree == readings(case.words)[0] for case in cases])
 
 
-def fit_coordinator(
-    space: Space, composer: Composer, cases: Sequence[LabelledPhrase]
-) -> Classifier:
+def fit_coordinator(space: Space, composer: Composer, cases: Sequence[Phrase]) -> Classifier:
     """Return a classifier that gives the log odds that a phrase's outer word is shared."""
     blocks = coordination_features(space, composer, [case.words for case in cases])
     labels = torch.as_tensor(_is_shared(cases), device=space.device).float()

@@ -1,22 +1,31 @@
 """Splitting a written phrase into determiners and words, and what their spelling gives away."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.bracketing.model import Refusal
+from npbracket.common.limits import SHORT_PHRASE_WORDS
+from npbracket.language.english import CONJUNCTIONS, DETERMINERS, MULTIPLIERS, NUMERALS
+from npbracket.language.phrase import Phrase
 from npbracket.language.tagger import ADJECTIVE, ADVERB, plain_form, tag_of, term_of
-from npbracket.language.tree import CONJUNCTIONS, DETERMINERS, without_outer_marks
+from npbracket.language.typography import plain_typography, without_outer_marks
 
-_MULTIPLIERS = {"dozen", "hundred", "thousand", "million", "billion", "trillion"}
-_NUMERALS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
-_NUMERALS |= {"eleven", "twelve", "twenty", *_MULTIPLIERS}
-_DETERMINERS = {*DETERMINERS, *_NUMERALS, "whose", "which", "what", "either", "neither", "all"}
-_DETERMINERS |= {"both", "such", "many", "much", "few", "several", "only"}
+_DETERMINERS = {
+    *DETERMINERS,
+    *NUMERALS,
+    *MULTIPLIERS,
+    "whose",
+    "which",
+    "what",
+    "either",
+    "neither",
+}
+_DETERMINERS |= {"all", "both", "such", "many", "much", "few", "several", "only"}
 _DEGREE_WORDS = frozenset(["very", "too", "most", "more", "less", "least"])
 _ALSO_NOUNS = frozenset(["can", "will", "may", "might", "one", "two", "three", "well", "being"])
 _WORD = re.compile(r"[$#]?\w[\w\u0300-\u036f\u00ad'’‐‑–&/.,+%-]*")
@@ -45,55 +54,42 @@ _PROBLEMS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class PhraseTokens:
-    """A phrase's leading determiners and its other words, or else why it cannot be bracketed."""
-
-    determiners: list[str]
-    words: list[str]
-    problem: str | None = None
-    is_coordination: bool = False
-    has_spelling_clues: bool = False
-
-
-def read_tokens(text: str) -> PhraseTokens:
+def split(text: str, sentence: str | None = None) -> Phrase:
     """Split a phrase as it was written. Numerals and possessors at its start are determiners."""
-    tokens = without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
+    tokens = without_outer_marks(text).split(maxsplit=10 * SHORT_PHRASE_WORDS)
     if not tokens:
-        return PhraseTokens([], [], "empty: there are no words")
-    is_shouted = text.isupper()
-    kinds = [_kind(token.lower() if is_shouted and token != "A" else token) for token in tokens]
-    start = 0
+        raise Refusal("empty: there are no words")
+    kinds, start = _kinds(tokens), 0
     while start < len(tokens) - 1 and kinds[start] in _LEADING:
         start += 1
-    determiners = _group_numerals(tokens[:start]) if start > 1 else tokens[:start]
-    words, kinds = [token.rstrip(",") or token for token in tokens[start:]], kinds[start:]
-    return PhraseTokens(
-        determiners,
-        words,
-        _problem(words, kinds),
-        _Kind.CONJUNCTION in kinds,
-        _Kind.ADVERB in kinds or not (is_shouted or text.islower()),
-    )
+    words = tuple(token.rstrip(",") or token for token in tokens[start:])
+    if problem := _problem(words, kinds[start:]):
+        raise Refusal(problem)
+    return Phrase(words, determiners=tuple(tokens[:start]), sentence=sentence)
 
 
-def _group_numerals(tokens: list[str]) -> list[str]:
-    """Join an amount into one determiner, as in "a ($5 million) loan"."""
-    grouped: list[str] = []
-    for position, token in enumerate(tokens):
-        if position and token.lower() in _MULTIPLIERS and _is_numeral(tokens[position - 1]):
-            token = f"({grouped.pop()} {token})"
-        grouped.append(token)
-    return grouped
+def plain_words(phrase: Phrase) -> list[str]:
+    """Return the words as they are looked up, without quotes or typographic forms."""
+    return [_plain(word) for word in phrase.words]
 
 
-def _is_numeral(token: str) -> bool:
-    return token.lower() in _NUMERALS or any(map(str.isdigit, token))
+def coordinates(phrase: Phrase) -> bool:
+    """Say whether the phrase has a conjunction."""
+    return any(map(is_conjunction, phrase.words))
+
+
+def _plain(word: str) -> str:
+    return plain_typography(word).strip('"') or word
+
+
+def _kinds(tokens: Sequence[str]) -> list[_Kind]:
+    is_shouted = " ".join(tokens).isupper()
+    return [_kind(_plain(t.lower() if is_shouted and t != "A" else t)) for t in tokens]
 
 
 def is_conjunction(word: str) -> bool:
     """Return whether the word is "and", "or" or "&"."""
-    return plain_form(word) in (*CONJUNCTIONS, "&")
+    return plain_form(plain_typography(word)) in (*CONJUNCTIONS, "&")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -119,9 +115,9 @@ def _kind(token: str) -> _Kind:
     return _Kind.CONTENT if len(form) == 1 or form in _ALSO_NOUNS else _Kind.FUNCTION_WORD
 
 
-def _problem(words: list[str], kinds: list[_Kind]) -> str | None:
-    if len(words) > MAX_PHRASE_WORDS:
-        return f"too long: the limit is {MAX_PHRASE_WORDS} words. Give one noun phrase a line"
+def _problem(words: Sequence[str], kinds: list[_Kind]) -> str | None:
+    if len(words) > SHORT_PHRASE_WORDS:
+        return f"too long: the limit is {SHORT_PHRASE_WORDS} words. Give one noun phrase a line"
     for word, kind in zip(words, kinds, strict=True):
         if kind not in _INNER:
             return f"unsupported: {_PROBLEMS[kind]} ({word})"
@@ -131,11 +127,11 @@ def _problem(words: list[str], kinds: list[_Kind]) -> str | None:
     return None
 
 
-def spelling_scores(phrase: PhraseTokens) -> np.ndarray:
+def spelling_scores(phrase: Phrase) -> np.ndarray:
     """Return the span scores that keep a name whole, and an adverb with its adjective."""
-    words = phrase.words
+    words, text = plain_words(phrase), " ".join(phrase.determiners + phrase.words)
     scores = np.zeros((len(words) + 1, len(words) + 1))
-    if not phrase.has_spelling_clues:
+    if (text.isupper() or text.islower()) and _Kind.ADVERB not in _kinds(words):
         return scores
     for position, word in enumerate(words[:-1]):
         if _kind(word) == _Kind.ADVERB and tag_of(term_of(words[position + 1])) == ADJECTIVE:

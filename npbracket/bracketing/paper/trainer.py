@@ -5,22 +5,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.features import expand_names
 from npbracket.bracketing.features.base import EncoderSettings, FeatureSet, Resources
 from npbracket.bracketing.learnt import LearntPhrases
-from npbracket.bracketing.paper.chart import is_binary
 from npbracket.bracketing.paper.coordination import COORDINATED, fit_coordinator, scopes
+from npbracket.bracketing.paper.model import PaperModel
 from npbracket.bracketing.paper.strength import choose_strength
 from npbracket.bracketing.paper.training import DecisionTable, check_counted, prepare_features
 from npbracket.common.cache import Cache
 from npbracket.common.encoder import encoder_config
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.options import make_settings, make_spec
 from npbracket.common.tensors import resolve_device
 from npbracket.composition.base import Composition
@@ -35,16 +34,36 @@ from npbracket.datasets.folds import FoldSettings, assign_folds, branches_right,
 from npbracket.datasets.labelled import read_phrases
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.heads.settings import HeadSettings
-from npbracket.language.tree import LabelledPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import is_binary
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
 
-Phrases = Iterable[LabelledPhrase] | Path | str
+Phrases = Iterable[Phrase] | Path | str
 """Labelled phrases, or the file or folder that holds them."""
 Keys = Mapping[str, Any] | None
 
 _FEWEST_FOLDS = 3
+
+
+class PaperOptions(TypedDict, total=False):
+    """The settings of `Bracketer.train` and `cross_validate`."""
+
+    composition: str | Spec | Composition | FittedComposition
+    features: Iterable[str] | str
+    classifier: str | Mapping[str, Any]
+    training: TrainingSettings | Keys
+    folds: FoldSettings | Keys
+    encoder: EncoderSettings | Keys
+    heads: HeadSettings | Keys
+    tags: str
+    limit: int | None
+    coordination: Phrases
+    corpus: Corpus | Path | str | None
+    seed: int
+    device: str | None
+    cache_dir: Path | str | None
 
 
 class Trainer:
@@ -144,17 +163,17 @@ class Trainer:
         """The feature sets, ready for use."""
         return prepare_features(self.features, self.resources)
 
-    def read(self, phrases: Phrases) -> list[LabelledPhrase]:
+    def read(self, phrases: Phrases) -> list[Phrase]:
         """Return the phrases that a bracketer can learn from, with the tags that it should see."""
         found = read_phrases(phrases) if isinstance(phrases, Path | str) else list(phrases)
-        if not all(isinstance(phrase, LabelledPhrase) for phrase in found):
+        if not all(isinstance(phrase, Phrase) for phrase in found):
             raise NpbracketError(
                 "Give a file of labelled phrases, or what read_phrases returns. For lists of "
                 "strings and labels, use BracketingClassifier."
             )
         return usable_phrases(found, keep_tags=self.tags == "dataset")
 
-    def labelled(self, phrases: Sequence[LabelledPhrase]) -> np.ndarray:
+    def labelled(self, phrases: Sequence[Phrase]) -> np.ndarray:
         """Return which phrases may be learnt from: all of them, or a sample of `limit`."""
         if self.limit is not None and self.limit > len(phrases):
             log.warning("The limit is %d labels, but there are only %d.", self.limit, len(phrases))
@@ -167,12 +186,12 @@ class Trainer:
             )
         return is_labelled
 
-    def table(self, phrases: Sequence[LabelledPhrase]) -> DecisionTable:
+    def table(self, phrases: Sequence[Phrase]) -> DecisionTable:
         """Return the features and labels of every decision in the phrases."""
         composer = self.composition.composer
         return DecisionTable.build(phrases, self.space, composer, self.feature_sets)
 
-    def train(self, phrases: Phrases) -> Bracketer:
+    def train(self, phrases: Phrases) -> PaperModel:
         """Return a bracketer that has learnt from the phrases."""
         phrases = self.read(phrases)
         is_labelled = self.labelled(phrases)
@@ -180,7 +199,7 @@ class Trainer:
 
     def fit(
         self, table: DecisionTable, is_labelled: np.ndarray, strength: float | None = None
-    ) -> Bracketer:
+    ) -> PaperModel:
         """Return a bracketer fitted to the labelled rows, at a strength that is given or chosen."""
         strength = strength or self._choose_strength(table, is_labelled)
         learnt = [p.words for p, is_used in zip(table.phrases, is_labelled, strict=True) if is_used]
@@ -188,7 +207,7 @@ class Trainer:
         examples = table.examples(is_labelled)
         classifier = make_classifier(self.classifier).fit(*examples, strength, self.seed)
         space, composer, cases = self.space, self.composition.composer, self.coordinations
-        return Bracketer(
+        return PaperModel(
             space,
             composer,
             self.feature_sets,
@@ -212,11 +231,11 @@ class Trainer:
 
 
 def usable_phrases(
-    phrases: Sequence[LabelledPhrase],
+    phrases: Sequence[Phrase],
     fewest: int = 3,
-    most: int = MAX_PHRASE_WORDS,
+    most: int = SHORT_PHRASE_WORDS,
     keep_tags: bool = True,
-) -> list[LabelledPhrase]:
+) -> list[Phrase]:
     """Return the phrases of `fewest` to `most` words that have a binary tree, and say how many."""
     kept = [p for p in phrases if fewest <= len(p.words) <= most and is_binary(p.tree)]
     if not kept:

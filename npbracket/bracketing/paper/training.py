@@ -1,6 +1,5 @@
 """Labelled phrases as rows for a classifier, and its answers as trees again."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,11 +9,12 @@ from torch import Tensor
 
 from npbracket.bracketing.features import FEATURE_SETS, expand_names, patterns_needed
 from npbracket.bracketing.features.base import FeatureSet, Resources
-from npbracket.bracketing.features.triples import Triples
+from npbracket.bracketing.features.triples import Triples, decisions
 from npbracket.bracketing.paper import chart
 from npbracket.composition.composer import Composer
 from npbracket.errors import NpbracketError
-from npbracket.language.tree import LabelledPhrase, Tree
+from npbracket.language.phrase import Phrase, by_length
+from npbracket.language.tree import Tree, tree_decisions
 from npbracket.space.space import Space
 
 NOT_MADE = -1  # the label of a decision that the gold tree does not contain
@@ -39,15 +39,7 @@ def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, Fe
     return feature_sets
 
 
-def by_length(phrases: Iterable[Sequence[str]]) -> dict[int, list[int]]:
-    """Return the positions of the phrases of each length."""
-    groups = defaultdict(list)
-    for position, words in enumerate(phrases):
-        groups[len(words)].append(position)
-    return groups
-
-
-def fill_tags(phrases: Sequence[LabelledPhrase], space: Space) -> list[LabelledPhrase]:
+def fill_tags(phrases: Sequence[Phrase], space: Space) -> list[Phrase]:
     """Give the tagger's tags to phrases that have none."""
     tagged = list(phrases)
     for positions in by_length(phrase.words for phrase in phrases).values():
@@ -64,7 +56,7 @@ def fill_tags(phrases: Sequence[LabelledPhrase], space: Space) -> list[LabelledP
 class DecisionTable:
     """Holds a row for every decision in every phrase. A three-word phrase has one decision."""
 
-    phrases: Sequence[LabelledPhrase]
+    phrases: Sequence[Phrase]
     features: dict[str, list[Tensor]]
     """The blocks of columns that each feature set gave."""
     owners: np.ndarray
@@ -76,7 +68,7 @@ class DecisionTable:
     @torch.no_grad()
     def build(
         cls,
-        phrases: Sequence[LabelledPhrase],
+        phrases: Sequence[Phrase],
         space: Space,
         composer: Composer,
         feature_sets: Mapping[str, FeatureSet],
@@ -93,8 +85,8 @@ class DecisionTable:
             for name, feature_set in feature_sets.items():
                 parts[name].append(feature_set(triples))
             owners.append(np.array(positions)[triples.owners])
-            for made in (chart.tree_decisions(phrase.tree) for phrase in group):
-                labels += [made.get(bounds, NOT_MADE) for bounds in chart.decisions(length)]
+            for made in (tree_decisions(phrase.tree) for phrase in group):
+                labels += [made.get(bounds, NOT_MADE) for bounds in decisions(length)]
         features = {
             name: [torch.cat(blocks) for blocks in zip(*groups, strict=True)]
             for name, groups in parts.items()

@@ -2,33 +2,26 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
+from npbracket.bracketing.model import Refusal
 from npbracket.bracketing.recursive.chart import splits_of
 from npbracket.bracketing.recursive.spelling import is_conjunction
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.language.english import ABBREVIATIONS, FINAL_ABBREVIATIONS
-from npbracket.language.phrase import OUTSIDE, count_determiners
-from npbracket.language.tree import Tree, show_tree, without_outer_marks
+from npbracket.language.phrase import Phrase, count_determiners
+from npbracket.language.tree import OUTSIDE, Tree
+from npbracket.language.typography import without_outer_marks
 
 _ADDRESS = re.compile(r"://|\bwww\.\w|\w@\w+\.\w")
 _ABBREVIATION = re.compile(f"{ABBREVIATIONS}|{FINAL_ABBREVIATIONS}")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
-class Question(NamedTuple):
-    """A text taken apart for the chart, or the `problem` that keeps it from being bracketed."""
-
-    determiners: list[str]
-    words: list[str]
-    problem: str | None = None
-
-
-def read_question(text: str) -> Question:
+def split(text: str, sentence: str | None = None) -> Phrase:
     """Split a text into its determiners and its words, which keep their marks and capitals."""
     tokens = without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
     if not _LETTER_OR_DIGIT.search(text):
-        return Question([], [], "empty: there are no words")
+        raise Refusal("empty: there are no words")
     if tokens and _ABBREVIATION.fullmatch(tokens[-1]) and f"{tokens[-1]}." in text[-12:]:
         tokens[-1] += "."
     skipped = count_determiners(tokens)
@@ -39,7 +32,9 @@ def read_question(text: str) -> Question:
         problem = "not a noun phrase: it holds a web or email address"
     elif is_conjunction(words[-1]) or is_conjunction(words[0]):
         problem = "not a noun phrase: a conjunction lacks one of its two sides"
-    return Question(tokens[:skipped], words, problem)
+    if problem:
+        raise Refusal(problem)
+    return Phrase(tuple(words), determiners=tuple(tokens[:skipped]), sentence=sentence)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -51,7 +46,7 @@ def tree_of(code: int, conjunctions: tuple[bool, ...]) -> tuple[Tree, str]:
         right = trees[middle]
         parts = right if conjunctions[middle] and isinstance(right, tuple) else (right,)
         trees[start] = (trees[start], *parts)
-    return trees[0], show_tree(trees[0], ["{}"] * length)
+    return trees[0], ""
 
 
 @lru_cache(maxsize=1 << 14)

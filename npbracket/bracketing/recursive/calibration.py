@@ -5,19 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.chart import chart_of, splits_of
 from npbracket.bracketing.recursive.inputs import describe
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.predicting import predict_scores
-from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.phrase import Phrase, by_length
 from npbracket.space.space import Space
 
 _FACTORS = np.geomspace(0.5, 16, 41)
 _FEWEST_PHRASES = 40  # with fewer, the choice would be noise
 
 
-def calibrate(network: Network, space: Space, phrases: Sequence[WrittenPhrase]) -> None:
+def calibrate(network: Network, space: Space, phrases: Sequence[Phrase]) -> None:
     """Set the network's temperature by the log loss of its best trees on held-out phrases.
 
     A temperature changes no tree's rank.

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.inputs import Words, number_words, unshouted
 from npbracket.bracketing.recursive.spelling import SpellingLayer
 from npbracket.common.progress import progress
+from npbracket.language.phrase import by_length
 
 _FORM_DIMENSIONS, _WIDTH = 48, 32
 _BATCH, _LEARNING_RATE = 128, 0.005

@@ -9,13 +9,11 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from npbracket.bracketing.learnt import lemmas
-from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.examples import Batch, Source
 from npbracket.bracketing.recursive.inputs import Words, describe
-from npbracket.bracketing.recursive.model import RecursiveBracketer
+from npbracket.bracketing.recursive.model import RecursiveModel
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.predicting import predict_scores
 from npbracket.bracketing.recursive.targets import TeacherTargets
@@ -23,6 +21,8 @@ from npbracket.bracketing.recursive.trainer import digest
 from npbracket.common.cache import Cache, fingerprint
 from npbracket.common.progress import progress
 from npbracket.corpus.mining import MinedPhrase
+from npbracket.language.phrase import by_length
+from npbracket.language.tagger import lemmas
 from npbracket.space.space import Space
 
 _LEAST_LIKE_A_NOUN_PHRASE = 0.8
@@ -52,7 +52,7 @@ def form_vectors(encoder: WordEncoder, forms: Sequence[str], dimensions: int) ->
 def choose_for_labelling(
     candidates: Mapping[str, Sequence[MinedPhrase]],
     wanted: Mapping[str, int],
-    draft: RecursiveBracketer,
+    draft: RecursiveModel,
     excluded: Iterable[Words],
     seed: int = 0,
 ) -> list[MinedPhrase]:

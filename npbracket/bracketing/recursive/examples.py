@@ -8,12 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from npbracket.bracketing.paper.training import by_length
 from npbracket.bracketing.recursive.chart import Chart, chart_of
 from npbracket.bracketing.recursive.inputs import Inputs, describe
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.targets import GoldTargets, TeacherTargets
-from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.phrase import Phrase, by_length
 from npbracket.space.space import Space
 
 
@@ -54,7 +53,7 @@ class Source:
 
     @classmethod
     def of_gold(
-        cls, phrases: Sequence[WrittenPhrase], space: Space, network: Network, per_epoch: int
+        cls, phrases: Sequence[Phrase], space: Space, network: Network, per_epoch: int
     ) -> "Source":
         """Describe labelled phrases for this network."""
         groups = []

@@ -1,30 +1,28 @@
 """The bracketer that answers with a recursive network."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from npbracket.bracketing.bracketer import Bracketer, Bracketing, read_request
 from npbracket.bracketing.learnt import LearntPhrases
-from npbracket.bracketing.paper.chart import decisions
-from npbracket.bracketing.paper.training import by_length
+from npbracket.bracketing.model import Ranking
 from npbracket.bracketing.recursive import saving
-from npbracket.bracketing.recursive.answers import Question, arcs_of, read_question, tree_of
+from npbracket.bracketing.recursive.answers import arcs_of, split, tree_of
 from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.detector import Screen
 from npbracket.bracketing.recursive.inputs import Inputs, describe
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.predicting import predict_scores
 from npbracket.bracketing.recursive.spelling import spell
-from npbracket.common.artifacts import Arrays, nest, unnest, write_artifact
+from npbracket.common.artifacts import Arrays, nest, unnest
 from npbracket.common.tensors import module_arrays
 from npbracket.composition.composer import Composer
-from npbracket.language.phrase import OUTSIDE
-from npbracket.language.tree import BRACKETING_NAMES
+from npbracket.language.phrase import Phrase, by_length
+from npbracket.language.tree import OUTSIDE
 from npbracket.space.space import Space
 
 _LEAST_LIKE_A_NOUN_PHRASE = 0.003  # the screen's probability, below which there is no tree
@@ -36,99 +34,55 @@ Ranked = list[tuple[int, float]]
 
 
 @dataclass(frozen=True, repr=False)
-class RecursiveBracketer(Bracketer):
-    """A bracketer for noun phrases of every kind, which has learnt composition end to end.
+class RecursiveModel:
+    """Brackets noun phrases of every kind, with a composition that was learnt end to end."""
 
-    The bundled model is one. `composer` is the paper's weighted addition over `space`, which
-    explanations use. The composition model that was learnt is `network.composition`.
-    """
+    family: ClassVar[str] = "recursive"
 
-    features: Any = field(default_factory=dict, init=False)
-    classifier: Any = field(default=None, init=False)
-    coordinator: Any = field(default=None, init=False)
-    network: Network = field(kw_only=True)
-    screen: Screen | None = field(default=None, kw_only=True)
-    """What keeps sentences and other text from getting a confident tree."""
+    space: Space
+    composer: Composer
+    network: Network
+    screen: Screen | None = None
+    learnt: LearntPhrases | None = None
 
-    def __repr__(self) -> str:
-        name = self.network.composition_name
-        return f"RecursiveBracketer({name}{', encoder' * bool(self.network.encoder)})"
+    def __str__(self) -> str:
+        return f"recursive, {self.network.composition_name}"
 
-    @staticmethod
-    def train(phrases: Any, space: Any = None, **settings: Any) -> "RecursiveBracketer":
-        """Return a model that has learnt from a treebank or labelled list, or from a list of them.
+    @property
+    def design(self) -> dict[str, Any]:
+        return {
+            "composition": self.network.composition_spec | {"name": self.network.composition_name}
+        }
 
-        `space` is a `Space` or its folder, and by default the bundled one. The `settings` are named
-        as in docs/recursive.md: `composition`, `init`, `limit`, `seed`, `device`, `cache_dir`, and
-        dictionaries for `recursive`, `training`, `folds` and `encoder`. One part in `folds.count`
-        is set aside to stop training and to calibrate the probabilities.
-        """
-        from npbracket.bracketing.recursive.trainer import RecursiveTrainer  # it imports this
+    def split(self, text: str, sentence: str | None = None) -> Phrase:
+        return split(text, sentence)
 
-        trainer = RecursiveTrainer(space, **settings)
-        return trainer.train(trainer.split(phrases, has_test=False))[0]
+    def noun_phrase_probabilities(self, phrases: Sequence[Phrase]) -> np.ndarray:
+        return self._screened([phrase.words for phrase in phrases])
 
-    def bracket(
-        self,
-        phrases: Iterable[str] | str,
-        sentences: Iterable[str | None] | None = None,
-        k_best: int = 1,
-    ) -> list[Bracketing]:
-        """Return one answer for each phrase, in order, with up to `k_best` - 1 alternatives.
-
-        A phrase that cannot be bracketed gets a `problem` and raises no error. A model with an
-        encoder reads each phrase in its sentence, if `sentences` has one for it.
-        """
-        texts, contexts = read_request(phrases, sentences, k_best)
-        parts = (slice(n, n + _PHRASES_AT_ONCE) for n in range(0, len(texts), _PHRASES_AT_ONCE))
-        return [a for part in parts for a in self._answer(texts[part], contexts[part], k_best)]
-
-    def noun_phrase_probabilities(self, texts: Iterable[str]) -> np.ndarray:
-        """Return how likely each text is to be one noun phrase, and not a sentence or the like."""
-        questions = [read_question(text) for text in texts]
-        words = [[] if question.problem else question.words for question in questions]
-        return self._screened(words) * [not question.problem for question in questions]
-
-    def log_odds(
-        self,
-        phrases: Sequence[Sequence[str]],
-        tags: Sequence[str | None] = (),
-        sentences: Sequence[str | None] = (),
-    ) -> np.ndarray:
-        """Return the log odds of (X Y) Z against X (Y Z), for phrases of one length given as words.
-
-        There is a row for each phrase, and a column for every three neighbouring spans. Three
-        words make one column. This model needs no `tags`.
-        """
-        if (length := len(phrases[0])) < 3:
-            return np.zeros((len(phrases), 0))
-        inputs = describe(self.space, self.network.spelling, phrases, sentences)
-        scores = predict_scores(self.network, self.space, inputs).splits.cpu().numpy()
-        numbers = chart_of(length, self.space.device).numbers
-        rivals = [[(x, y, z), (x, z, e), (y, z, e), (x, y, e)] for x, y, z, e in decisions(length)]
-        own = scores[np.array([[numbers[split] for split in splits] for splits in rivals])]
-        return (own[:, :2].sum(1) - own[:, 2:].sum(1)).T
+    def compose(self, phrases: Sequence[Phrase]) -> np.ndarray:
+        raise NotImplementedError
 
     def _screened(self, phrases: Sequence[Sequence[str]]) -> np.ndarray:
         return self.screen.probabilities(phrases) if self.screen else np.ones(len(phrases))
 
-    def _answer(
-        self, texts: list[str], sentences: list[str | None], count: int
-    ) -> list[Bracketing]:
-        questions = [read_question(text) for text in texts]
-        words = [[] if question.problem else question.words for question in questions]
-        chances = self._screened(words).tolist()
+    def rank(
+        self, phrases: Sequence[Phrase], count: int, are_noun_phrases: bool = False
+    ) -> list[Ranking]:
+        chances = (
+            [1.0] * len(phrases)
+            if are_noun_phrases
+            else self.noun_phrase_probabilities(phrases).tolist()
+        )
         words = [
-            w if p >= _LEAST_LIKE_A_NOUN_PHRASE else [] for w, p in zip(words, chances, strict=True)
+            p.words if c >= _LEAST_LIKE_A_NOUN_PHRASE else ()
+            for p, c in zip(phrases, chances, strict=True)
         ]
-        answers: dict[int, Bracketing] = {}
+        rankings = [Ranking(problem=_NO_NOUN_PHRASE)] * len(phrases)
         for length, positions in by_length(words).items():
             if not length:
-                for n in positions:
-                    problem = questions[n].problem or _NO_NOUN_PHRASE
-                    answers[n] = Bracketing(texts[n], problem=problem)
                 continue
-            own = [words[n] for n in positions], [sentences[n] for n in positions]
+            own = [words[n] for n in positions], [phrases[n].sentence for n in positions]
             inputs = describe(self.space, self.network.spelling, *own)
             readings = zip(
                 self._best_trees(inputs, count),
@@ -136,11 +90,14 @@ class RecursiveBracketer(Bracketer):
                 self._are_unknown(inputs),
                 strict=True,
             )
-            for n, ((ranked, arcs), conjunctions, unknown) in zip(positions, readings, strict=True):
-                answers[n] = _bracketing(
-                    texts[n], questions[n], ranked, arcs, (*conjunctions,), unknown, chances[n]
-                )
-        return [answers[position] for position in range(len(texts))]
+            for n, ((ranked, arcs), conjunctions, flags) in zip(positions, readings, strict=True):
+                unknown = [spell(word).bare for word in compress(words[n], flags)]
+                trust = min(1, 2 * chances[n])
+                if 2 * len(unknown) > length > 1:
+                    trust *= (length - len(unknown) + 0.5) / (length + 0.5)
+                trees = [(tree_of(code, (*conjunctions,))[0], trust * p) for code, p in ranked]
+                rankings[n] = Ranking(trees, arcs, unknown)
+        return rankings
 
     def _best_trees(self, inputs: Inputs, count: int) -> Iterator[tuple[Ranked, tuple[int, ...]]]:
         """Yield each phrase's best trees, and the head arcs of the very best."""
@@ -164,7 +121,7 @@ class RecursiveBracketer(Bracketer):
         is_known = (inputs.measures[..., 0] > 0) | self.network.spelling.knows(inputs.spelling_ids)
         return (~is_known).tolist()
 
-    def write(self, folder: Path, compact: bool = False) -> None:
+    def write(self, folder: Path, compact: bool = False) -> tuple[dict[str, Any], Arrays]:
         """Write the networks and the composer into `folder`. The caller saves the space.
 
         `compact` rounds the weights to half precision.
@@ -177,12 +134,10 @@ class RecursiveBracketer(Bracketer):
         arrays |= nest("composer", module_arrays(self.composer))
         arrays |= nest("learnt", self.learnt.to_arrays()) if self.learnt else {}
         settings = {"composition": self.composer.spec, "network": network_settings}
-        write_artifact(folder, "model", settings, arrays)
+        return settings, arrays
 
     @classmethod
-    def read(
-        cls, folder: Path, settings: dict[str, Any], arrays: Arrays, space: Space
-    ) -> "RecursiveBracketer":
+    def read(cls, folder: Path, settings: dict[str, Any], arrays: Arrays, space: Space) -> Self:
         """Make the model from what `write` saved. `Bracketer.load` calls this."""
         composer = Composer(settings["composition"], space.dimensions)
         screen = unnest("screen", arrays)
@@ -195,32 +150,3 @@ class RecursiveBracketer(Bracketer):
             screen=saving.restored(Screen(), screen, space.device) if screen else None,
             learnt=LearntPhrases.from_arrays(unnest("learnt", arrays)),
         )
-
-
-def _bracketing(
-    text: str,
-    question: Question,
-    ranked: Ranked,
-    arcs: tuple[int, ...],
-    conjunctions: tuple[bool, ...],
-    are_unknown: list[bool],
-    noun_phrase_chance: float,
-) -> Bracketing:
-    determiners, words, _ = question
-    unknown = [spell(word).bare for word in compress(words, are_unknown)]
-    # The chart's probabilities assume a noun phrase of words that the model knows.
-    trust = min(1, 2 * noun_phrase_chance)
-    if 2 * len(unknown) > len(words) > 1:
-        trust *= (len(words) - len(unknown) + 0.5) / (len(words) + 0.5)
-    opening, closing = "".join([f"({word} " for word in determiners]), ")" * len(determiners)
-    (shown, probability), *alternatives = [
-        (opening + tree_of(code, conjunctions)[1].format(*words) + closing, trust * chance)
-        for code, chance in ranked
-    ]
-    structure, head = tree_of(ranked[0][0], conjunctions)[0], arcs.index(OUTSIDE)
-    side = BRACKETING_NAMES.get(structure)
-    return Bracketing(
-        *(text, shown, probability, unknown, side, None, alternatives, words, structure),
-        head=words[head].rstrip(",;") or words[head],
-        arcs=arcs,
-    )

@@ -10,15 +10,15 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from npbracket.bracketing.learnt import lemmas
 from npbracket.bracketing.recursive.spelling import spell
 from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
-from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tagger import lemmas
 
 log = logging.getLogger(__name__)
 
-Sources = Sequence[Sequence[WrittenPhrase]]
+Sources = Sequence[Sequence[Phrase]]
 """The phrases of each treebank or list."""
 
 _VALIDATION, _TEST = 0, 1
@@ -73,7 +73,7 @@ def split_sources(sources: Sources, settings: FoldSettings, has_test: bool = Tru
     return Split(part(*range(1 + has_test, settings.count)), part(_VALIDATION), part(*test))
 
 
-def _folds(phrases: Sequence[WrittenPhrase], settings: FoldSettings) -> list[int]:
+def _folds(phrases: Sequence[Phrase], settings: FoldSettings) -> list[int]:
     keys = [lemmas([spell(word).bare for word in phrase.words]) for phrase in phrases]
     firsts = {key: position for position, key in reversed(list(enumerate(keys)))}
     links = [

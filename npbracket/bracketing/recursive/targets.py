@@ -10,7 +10,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from npbracket.bracketing.recursive.chart import FORBIDDEN, Chart
 from npbracket.bracketing.recursive.network import Scores
-from npbracket.language.phrase import UNKNOWN_HEAD, WrittenPhrase
+from npbracket.language.phrase import Phrase
+from npbracket.language.tree import UNKNOWN_HEAD
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class GoldTargets:
     """1 where the head lies in the split's left part, -1 in its right, and 0 if it is unknown."""
 
     @classmethod
-    def of(cls, phrases: Sequence[WrittenPhrase], chart: Chart) -> "GoldTargets":
+    def of(cls, phrases: Sequence[Phrase], chart: Chart) -> "GoldTargets":
         """Read the spans, conventions and arcs of phrases of the chart's length."""
         starts, middles, ends = np.transpose(chart.splits)
         is_gold = np.zeros((len(phrases), chart.length + 1, chart.length + 1), np.float32)

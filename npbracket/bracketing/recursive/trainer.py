@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from npbracket import assets
-from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.learnt import LearntPhrases
+from npbracket.bracketing.model import load_model_space, model_folder
 from npbracket.bracketing.recursive import saving
 from npbracket.bracketing.recursive.calibration import calibrate
 from npbracket.bracketing.recursive.composing import make_composition, prepare_composition
@@ -25,7 +25,7 @@ from npbracket.bracketing.recursive.detector import Screen
 from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.examples import Source
 from npbracket.bracketing.recursive.fitting import SERIES, fit_network
-from npbracket.bracketing.recursive.model import RecursiveBracketer
+from npbracket.bracketing.recursive.model import RecursiveModel
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.bracketing.recursive.splitting import Split, split_sources
@@ -42,7 +42,7 @@ from npbracket.composition.minibatch import TrainingSettings, track_curve
 from npbracket.datasets.folds import FoldSettings
 from npbracket.datasets.running_text.reading import Labels, read_sources_of_phrases
 from npbracket.errors import NpbracketError
-from npbracket.language.phrase import WrittenPhrase
+from npbracket.language.phrase import Phrase
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
@@ -54,10 +54,25 @@ _FINE_TUNING_RATE = 0.001
 _FIXED_BY_INIT = ("width", "context_layers", "vectors", "context_words")
 
 
+class RecursiveOptions(TypedDict, total=False):
+    """The settings of `RecursiveBracketer.train`."""
+
+    composition: str | Mapping[str, Any]
+    recursive: RecursiveSettings | Keys
+    training: TrainingSettings | Keys
+    folds: FoldSettings | Keys
+    encoder: EncoderSettings | Keys
+    init: Path | str | None
+    limit: int | None
+    seed: int
+    device: str
+    cache_dir: Path | str | None
+
+
 class RecursiveTrainer:
     """Holds all that training needs except the labels, and checks its settings at once.
 
-    `RecursiveBracketer.train` describes the settings. `space` may also be a function that returns
+    `RecursiveModel.train` describes the settings. `space` may also be a function that returns
     one. `init` is "bundled", a saved model's folder or a model, and brings its own space.
     """
 
@@ -70,7 +85,7 @@ class RecursiveTrainer:
         training: TrainingSettings | Keys = None,
         folds: FoldSettings | Keys = None,
         encoder: EncoderSettings | Keys = None,
-        init: RecursiveBracketer | Path | str | None = None,
+        init: RecursiveModel | Path | str | None = None,
         limit: int | None = None,
         seed: int = 0,
         device: str = "cpu",
@@ -139,7 +154,7 @@ class RecursiveTrainer:
         control.settings = replace(self.settings, vectors=False)
         return control
 
-    def train(self, split: Split) -> tuple[RecursiveBracketer, dict[str, Any]]:
+    def train(self, split: Split) -> tuple[RecursiveModel, dict[str, Any]]:
         """Return a model that has learnt from the split, and a report of what that cost."""
         network = self.new_network(split)
         cost = self.fit(network, split)
@@ -228,10 +243,10 @@ class RecursiveTrainer:
             "curves": {SERIES: curve},
         }
 
-    def assemble(self, network: Network, split: Split, screen: Screen | None) -> RecursiveBracketer:
+    def assemble(self, network: Network, split: Split, screen: Screen | None) -> RecursiveModel:
         """Return the bracketer that answers with a trained network."""
         learnt = LearntPhrases.of(p.words for p in _joined([*split.training, *split.validation]))
-        return RecursiveBracketer(
+        return RecursiveModel(
             self.space,
             self.init.composer if self.init else self._explaining_composer,
             network=network,
@@ -254,27 +269,28 @@ def bundled_screen() -> Screen | None:
         return saving.restored(Screen(), own, torch.device("cpu")) if own else None
 
 
-def _starting_model(init: RecursiveBracketer | Path | str, device: str) -> RecursiveBracketer:
-    path = None if init == "bundled" else init
-    model = path if isinstance(path, Bracketer) else Bracketer.load(path, device)
-    if not isinstance(model, RecursiveBracketer):
-        raise NpbracketError(
-            f"init needs a recursive model, and {init} is {model!r}. Give bundled, or the model "
-            "folder of a run with experiment=recursive."
-        )
-    return model
+def _starting_model(init: RecursiveModel | Path | str, device: str) -> RecursiveModel:
+    if not isinstance(init, Path | str):
+        return getattr(init, "model", init)
+    with read_artifact(folder := model_folder(init), "model") as (settings, arrays):
+        if settings.pop("family") != RecursiveModel.family:
+            raise NpbracketError(
+                f"init needs a recursive model, and {init} is none. Give bundled, or the model "
+                "folder of a run with experiment=recursive."
+            )
+        return RecursiveModel.read(folder, settings, arrays, load_model_space(folder, device))
 
 
-def _joined(sources: Iterable[Sequence[WrittenPhrase]]) -> list[WrittenPhrase]:
+def _joined(sources: Iterable[Sequence[Phrase]]) -> list[Phrase]:
     return [phrase for source in sources for phrase in source]
 
 
-def _in_order(phrase: WrittenPhrase) -> list[object]:
+def _in_order(phrase: Phrase) -> list[object]:
     """List a phrase's fields with its sets sorted, as each process orders a set differently."""
     return [sorted(own) if isinstance(own, frozenset) else own for own in vars(phrase).values()]
 
 
-def _neighbouring_rows(space: Space, phrases: Sequence[WrittenPhrase]) -> Tensor:
+def _neighbouring_rows(space: Space, phrases: Sequence[Phrase]) -> Tensor:
     rows = space.finder.find([[word for phrase in phrases for word in phrase.words]]).rows[0]
     is_first = np.array([n < len(p.words) - 1 for p in phrases for n in range(len(p.words))])
     pairs = np.column_stack([rows[is_first], np.roll(rows, -1)[is_first]])

@@ -8,14 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from npbracket.datasets.conllu import Sentence
-from npbracket.language.phrase import (
-    BASE,
-    CONJOINED,
-    PREPOSITION,
-    Span,
-    Stretch,
-    WrittenPhrase,
-)
+from npbracket.datasets.running_text.stretch import Stretch
+from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
+from npbracket.language.tree import Span
 
 _NOUNS = ("NOUN", "PROPN")
 _LEFT_MODIFIERS = {"amod", "compound", "nummod", "nmod"}
@@ -25,7 +20,7 @@ _CLAUSE_FREE |= {"cc", "punct", "advmod"}
 _LINKS = ("cc", "case", "punct")
 
 
-def conllu_phrases(sentence: Sentence) -> Iterator[WrittenPhrase]:
+def conllu_phrases(sentence: Sentence) -> Iterator[Phrase]:
     """Yield the largest phrases of each sort. Some of them have no gold span."""
     parse = _Parse(sentence)
     for sort in (BASE, PREPOSITION, CONJOINED):
@@ -62,7 +57,7 @@ class _Parse:
         extent = range(min(members), max(members) + 1)
         return extent if len(extent) == len(members) and (right or extent[-1] == head) else None
 
-    def phrase(self, head: int, extent: range, sort: str) -> WrittenPhrase | None:
+    def phrase(self, head: int, extent: range, sort: str) -> Phrase | None:
         start, end = extent.start, extent.stop
         while start < head and self._is_determiner(start):
             start += 1

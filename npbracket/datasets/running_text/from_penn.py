@@ -6,20 +6,14 @@ In such trees only left-branching is marked, so a flat run of modifiers branches
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.datasets.penn import Node
-from npbracket.language.phrase import (
-    BASE,
-    CONJOINED,
-    OUTSIDE,
-    PREPOSITION,
-    Span,
-    Stretch,
-    WrittenPhrase,
-)
+from npbracket.datasets.running_text.stretch import Stretch
+from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
+from npbracket.language.tree import OUTSIDE, Span
 
 _CLAUSE_FREE = {"NP", "NML", "NX", "NAC", "ADJP", "JJP", "ADVP", "QP", "UCP", "CONJP", "PP", "PRN"}
-_MOST_TOKENS = 2 * MAX_PHRASE_WORDS  # hyphens and commas are tokens too
+_MOST_TOKENS = 2 * SHORT_PHRASE_WORDS  # hyphens and commas are tokens too
 _DETERMINERS = ("DT", "PDT", "PRP$")
 _CONJUNCTIONS = ("CC", "CONJP")
 _MARKS = (",", ":", ".", "HYPH", "SYM", "-LRB-", "-RRB-", "POS", "``", "''")
@@ -28,7 +22,7 @@ _NO_SPACE_AFTER = ("HYPH", "-LRB-", "$", "``")
 _NO_SPACE_BEFORE = ("HYPH", "-RRB-", ",", ":", ".", "POS", "''")
 
 
-def penn_phrases(sentence: Node) -> Iterator[WrittenPhrase]:
+def penn_phrases(sentence: Node) -> Iterator[Phrase]:
     """Yield the largest phrases of each sort. Some of them have no gold span."""
     text = written_text(sentence)
     pending: list[tuple[Node, frozenset[str]]] = [(sentence, frozenset())]
@@ -70,7 +64,7 @@ def _is_coordination(parts: Sequence[Node]) -> bool:
     return bool(places) and places[-1] == len(parts) - 2
 
 
-def _phrase(node: Node, sort: str, sentence: str) -> WrittenPhrase | None:
+def _phrase(node: Node, sort: str, sentence: str) -> Phrase | None:
     if node.children[-1].label == ".":  # a heading keeps its full stop inside the phrase
         node = node._replace(children=node.children[:-1], length=node.length - 1)
     leaves = node.leaves()

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees
 from npbracket.datasets.penn import is_penn, read_trees
 from npbracket.datasets.running_text.from_penn import written_text
 from npbracket.datasets.source import read_sources
 from npbracket.language.phrase import count_determiners
-from npbracket.language.tree import without_outer_marks
+from npbracket.language.typography import without_outer_marks
 
 _CLAUSAL = ("cop", "nsubj", "aux", "acl", "advcl", "parataxis", "ccomp", "xcomp", "csubj")
 _LEADING = ("case", "cc", "mark", "punct")
@@ -28,11 +28,11 @@ def read_judged_texts(path: Path, encoding: str = UTF8) -> dict[tuple[str, ...],
             found = [pair for tree in read_dependency_trees(source) for pair in _subtrees(tree)]
         elif is_penn(source):
             nodes = (node for tree in read_trees(source) for node in tree.walk())
-            short = (n for n in nodes if n.label in ("S", "VP") and n.length <= MAX_PHRASE_WORDS)
+            short = (n for n in nodes if n.label in ("S", "VP") and n.length <= SHORT_PHRASE_WORDS)
             found = [(written_text(node), False) for node in short]
         for text, is_noun_phrase in found:
             tokens = without_outer_marks(text).split()
-            if 2 <= len(words := tuple(tokens[count_determiners(tokens) :])) <= MAX_PHRASE_WORDS:
+            if 2 <= len(words := tuple(tokens[count_determiners(tokens) :])) <= SHORT_PHRASE_WORDS:
                 judged[words] = is_noun_phrase or judged.get(words, False)
     return judged
 

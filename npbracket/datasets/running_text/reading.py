@@ -18,31 +18,26 @@ from npbracket.datasets.running_text.from_penn import penn_phrases
 from npbracket.datasets.source import Place, Source, read_sources
 from npbracket.datasets.treebanks import INNER_BRACKETS, flat_error
 from npbracket.errors import NpbracketError
-from npbracket.language.phrase import (
-    WrittenPhrase,
-    count_determiners,
-    crosses,
-    listed_kinds,
-)
-from npbracket.language.tree import LabelledPhrase, show_tree
+from npbracket.language.phrase import Phrase, count_determiners, listed_kinds
+from npbracket.language.tree import crosses, show_tree
 
 log = logging.getLogger(__name__)
 
-_Phrases = Path | str | Iterable[WrittenPhrase | LabelledPhrase]
+_Phrases = Path | str | Iterable[Phrase]
 Labels = _Phrases | Iterable[_Phrases]
 """A file or folder of labelled phrases, or the phrases themselves, or a list of such sources."""
 
 
 def read_written_phrases(
     path: Path | str, encoding: str = UTF8, columns: ColumnNames | None = None
-) -> list[WrittenPhrase]:
+) -> list[Phrase]:
     """Read every noun phrase with at least one gold span from a file or a folder.
 
     Files are CoNLL-U, Penn trees, or tables of labelled phrases. Each wording counts once, in its
     first spelling, and a table's phrase takes the place of a treebank's.
     """
-    listed: dict[str, tuple[Place, WrittenPhrase]] = {}
-    parsed: list[WrittenPhrase] = []
+    listed: dict[str, tuple[Place, Phrase]] = {}
+    parsed: list[Phrase] = []
     is_flat: dict[Path, bool] = {}
     for source in read_sources(Path(path).expanduser(), encoding):
         if is_conllu(source):
@@ -70,10 +65,10 @@ def read_written_phrases(
 
 def read_sources_of_phrases(
     labels: Labels, encoding: str = UTF8, columns: ColumnNames | None = None
-) -> list[list[WrittenPhrase]]:
+) -> list[list[Phrase]]:
     """Return the phrases of each source, without those whose wording an earlier source has."""
     sources: list[Any] = [labels] if isinstance(labels, Path | str) else list(labels)
-    if all(isinstance(item, WrittenPhrase | LabelledPhrase) for item in sources):
+    if all(isinstance(item, Phrase) for item in sources):
         sources = [sources]
     seen: set[str] = set()
     found = []
@@ -86,30 +81,27 @@ def read_sources_of_phrases(
     return found
 
 
-def _as_written(phrase: WrittenPhrase | LabelledPhrase) -> WrittenPhrase:
-    if isinstance(phrase, WrittenPhrase):
-        return phrase
-    if not isinstance(phrase, LabelledPhrase):
+def _as_written(phrase: Phrase) -> Phrase:
+    if not isinstance(phrase, Phrase):
         raise NpbracketError(
             f"{phrase!r} is no labelled phrase. Give files, or phrases read from one."
         )
-    written = WrittenPhrase.of_tree(phrase.words, phrase.tree, phrase.sentence)
-    written = written.without_first(count_determiners(phrase.words))
+    if phrase.kinds:
+        return phrase
+    written = phrase.without_first(count_determiners(phrase.words))
     return replace(written, kinds=listed_kinds(written.words))
 
 
-def distinct(phrases: Iterable[WrittenPhrase]) -> list[WrittenPhrase]:
+def distinct(phrases: Iterable[Phrase]) -> list[Phrase]:
     """Keep the first phrase of each wording that has a gold span."""
-    firsts: dict[str, WrittenPhrase] = {}
+    firsts: dict[str, Phrase] = {}
     for phrase in phrases:
         if phrase.spans:
             firsts.setdefault(phrase.text.lower(), phrase)
     return list(firsts.values())
 
 
-def _table_phrases(
-    source: Source, columns: ColumnNames | None
-) -> Iterator[tuple[Place, WrittenPhrase]]:
+def _table_phrases(source: Source, columns: ColumnNames | None) -> Iterator[tuple[Place, Phrase]]:
     for place, row in written_phrases(source, columns):
         if (length := len((phrase := _as_written(row)).words)) > MAX_PHRASE_WORDS:
             raise place.error(
@@ -120,7 +112,7 @@ def _table_phrases(
 
 
 def _add_listed(
-    listed: dict[str, tuple[Place, WrittenPhrase]], rows: Iterable[tuple[Place, WrittenPhrase]]
+    listed: dict[str, tuple[Place, Phrase]], rows: Iterable[tuple[Place, Phrase]]
 ) -> None:
     """Merge repeats. A list that contradicts itself is for its author to put right."""
     for place, phrase in rows:
