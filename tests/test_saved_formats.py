@@ -1,12 +1,13 @@
 """What a release saved must load and answer alike in every later one. Never remake these files."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from npbracket import Bracketer, HeadFinder, Space
+from npbracket import Bracketer, HeadFinder, NpbracketError, Space
 from npbracket.heads.kinds import KindScorer
 
 SAVED = Path(__file__).with_name("saved")
@@ -88,6 +89,19 @@ def test_a_saved_kind_scorer_gives_the_same_scores(more):
     folder, expected = more
     scorer, saved = KindScorer.load(folder / "kinds"), expected["kinds"]
     phrases = saved["phrases"]
-    np.testing.assert_allclose(scorer.score(phrases), saved["scores"], atol=1e-4)
-    np.testing.assert_allclose(scorer.score(phrases, held_out=True), saved["held_out"], atol=1e-4)
+    # Release 0.1 rounded these scores differently, by 4e-4, with each number of threads.
+    np.testing.assert_allclose(scorer.score(phrases), saved["scores"], atol=1e-3)
+    np.testing.assert_allclose(scorer.score(phrases, held_out=True), saved["held_out"], atol=1e-3)
     assert scorer.has_learnt(phrases).tolist() == saved["learnt"]
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [("1/mlp-model", None), ("2/recursive-model", "npbracket.gated")]
+)
+def test_a_plugins_model_called_gated_never_gets_the_built_in_one(tmp_path, model, name):
+    header = shutil.copytree(SAVED / model, tmp_path / "model") / "model.json"
+    text = header.read_text()
+    name = name or json.loads(text)["composition"]["name"]
+    header.write_text(text.replace(f'"{name}"', '"gated"'))
+    with pytest.raises(NpbracketError, match="Register yours under another name"):
+        Bracketer.load(header.parent)

@@ -29,7 +29,8 @@ T = TypeVar("T")
 
 # By the value of `compressed`. Format 1 used xz, which unpacks five times slower than Zstandard.
 _SUFFIXES = {False: "", True: ".xz", "zstd": ".zst"}
-_ZSTD_LEVEL = 17
+QUICKLY, TIGHTLY = 1, 17
+"""Zstandard's levels. The second saves a further tenth of a space, and takes 100 times as long."""
 
 
 @contextmanager
@@ -43,15 +44,18 @@ def replacing(folder: Path, kind: str) -> Iterator[Path]:
 
 
 def write_artifact(
-    folder: Path, kind: str, settings: Mapping[str, Any], arrays: Arrays, compress: bool = False
+    folder: Path, kind: str, settings: Mapping[str, Any], arrays: Arrays, compress: int = 0
 ) -> None:
-    """Write settings and arrays into a scratch folder, from `replacing` or the stage cache."""
+    """Write settings and arrays into a scratch folder, from `replacing` or the stage cache.
+
+    `compress` is 0 for not at all, `QUICKLY` or `TIGHTLY`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     compression = "zstd" if compress else False
     path = _tensor_path(folder, kind, compression)
     # safetensors writes an array's buffer as it lies, whatever its strides.
     content = safetensors.save({key: np.asarray(a, order="C") for key, a in arrays.items()})
-    path.write_bytes(zstd.compress(content, _ZSTD_LEVEL) if compress else content)
+    path.write_bytes(zstd.compress(content, compress) if compress else content)
     header = {"format_version": FORMAT_VERSION, "compressed": compression, "crc32": checksum(path)}
     write_json(folder / f"{kind}.json", {**header, **settings})
 

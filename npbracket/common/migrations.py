@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from npbracket.errors import NpbracketError
+
 
 def migrate(
     kind: str, version: int, settings: dict[str, Any], arrays: dict[str, np.ndarray]
@@ -11,3 +13,18 @@ def migrate(
     """Bring a saved artifact's settings and arrays up to the current format, in place."""
     if kind == "model" and version < 3:
         settings["family"] = "recursive" if "network" in settings else "paper"
+        _rename_gated(settings["composition"])
+        _rename_gated(settings.get("network", {}).get("composition", {}))
+
+
+def _rename_gated(spec: dict[str, Any]) -> None:
+    """Formats 1 and 2 called the built-in model `npbracket.gated`, and only a plugin's `gated`."""
+    for key in ("name", "adjective", "noun") if spec.get("name") == "hybrid" else ("name",):
+        if spec.get(key) == "gated":
+            raise NpbracketError(
+                "This model has a plugin's composition model 'gated', and a built-in one now has "
+                "that name. Register yours under another name, and put that in place of 'gated' "
+                "in the model's model.json."
+            )
+        if spec.get(key) == "npbracket.gated":
+            spec[key] = "gated"

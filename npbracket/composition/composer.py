@@ -1,7 +1,7 @@
 """A composition model for adjective-noun phrases and another for noun-noun phrases."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -143,9 +143,3 @@ def check_declared_size(spec: Spec, dimensions: int, saved: Arrays) -> None:
         declared = sum(value.numel() for value in Composer(spec, dimensions).state_dict().values())
     if declared > (held := sum(array.size for array in saved.values())):
         raise ValueError(f"its composition declares {declared:,} weights and holds {held:,}")
-
-
-def renamed(spec: Spec, rename: Callable[[str], str]) -> dict[str, Any]:
-    """Return the spec with the name of its model, or of a hybrid's two, passed through `rename`."""
-    keys = (ADJECTIVE_NOUN, NOUN_NOUN) if spec["name"] == "hybrid" else ("name",)
-    return {**spec, **{key: rename(spec[key]) for key in keys}}

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from npbracket.composition.base import Composition, Constituent, Examples, number_frequent_words
-from npbracket.composition.registry import MODELS, register
+from npbracket.composition.registry import register
 from npbracket.errors import check_choice
 
 _ACTIVATIONS = {"identity": nn.Identity, "relu": nn.ReLU, "tanh": nn.Tanh}
@@ -129,7 +129,7 @@ class TransWeight(Composition):
         return self.layers(torch.cat([left.vectors, right.vectors], 1) * self.dimensions**0.5 / 4)
 
 
-@MODELS.register_yielding("gated")
+@register("gated")
 class Gated(Composition):
     """p = LayerNorm(σ(g) ⊙ u + σ(k) ⊙ v + tanh(n)), with g, k and n linear in [u; v].
 

@@ -8,4 +8,3 @@ MODELS: Registry[Composition] = Registry("composition model", ENTRY_POINT_GROUP)
 
 register = MODELS.register
 model_class = MODELS.find
-lasting_name = MODELS.lasting_name

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from npbracket import assets
 from npbracket.common.artifacts import (
+    TIGHTLY,
     Arrays,
     nest,
     pack_strings,
@@ -184,7 +185,7 @@ class SignalFinder:
     def save(self, path: Path | str, compact: bool = False) -> None:
         """Save as a folder that can be moved. `compact` compresses it, and loses nothing."""
         with replacing(Path(path).expanduser(), KIND) as folder:
-            write_artifact(folder, KIND, {}, self.to_arrays(), compress=compact)
+            write_artifact(folder, KIND, {}, self.to_arrays(), TIGHTLY if compact else 0)
 
     @classmethod
     def load(cls, path: Path | str | None = None, device: torch.device | str = CPU) -> Self:

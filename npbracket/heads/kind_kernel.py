@@ -41,7 +41,9 @@ class PhraseKernel:
             _closeness(self.vectors[side, part], other.vectors[side], sharpness)
             for side, sharpness in enumerate((_FIRST_SHARPNESS, _LAST_SHARPNESS))
         )
-        counts = torch.cdist(self.measures[part], other.measures).square_().neg_().exp_()
+        centre = other.measures.mean(0)  # far from zero, cdist loses digits to rounding
+        distances = torch.cdist(self.measures[part] - centre, other.measures - centre)
+        counts = distances.square_().neg_().exp_()
         same_first, same_last, same_first_ending, same_last_ending = (
             self.spellings[:, part, None] == other.spellings[:, None]
         )

@@ -18,6 +18,7 @@ from torch import Tensor
 
 from npbracket import assets
 from npbracket.common.artifacts import (
+    TIGHTLY,
     pack_strings,
     read_artifact,
     replacing,
@@ -123,7 +124,7 @@ class KindScorer:
             "scales": self.scales,
         }
         with replacing(Path(path).expanduser(), KIND) as folder:
-            write_artifact(folder, KIND, {"own_space": with_space}, arrays, compress=True)
+            write_artifact(folder, KIND, {"own_space": with_space}, arrays, compress=TIGHTLY)
             if with_space:
                 self.space.write(folder / "space")
 

@@ -1,6 +1,7 @@
 """Vectors rounded to a byte a value, which stay that small until they are asked for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -16,6 +17,13 @@ class PackedVectors:
     levels: Tensor
     steps: Tensor
 
+    def __getstate__(self) -> dict[str, Tensor]:
+        return {"levels": self.levels, "steps": self.steps}
+
+    @cached_property
+    def unpacked(self) -> Tensor:
+        return self.unpack(torch.empty(self.shape, device=self.device))
+
     @property
     def shape(self) -> torch.Size:
         return self.levels.shape
@@ -24,9 +32,9 @@ class PackedVectors:
     def device(self) -> torch.device:
         return self.levels.device
 
-    def unpack(self, out: Tensor | None = None) -> Tensor:
-        """Return the vectors, in `out` if that is given."""
-        return (self.levels.float() if out is None else out.copy_(self.levels)).mul_(self.steps)
+    def unpack(self, out: Tensor) -> Tensor:
+        """Write the vectors into `out`, and return it."""
+        return out.copy_(self.levels).mul_(self.steps)
 
 
 class UnpackedOnUse:
@@ -38,16 +46,17 @@ class UnpackedOnUse:
     def __get__(self, instance: Any, owner: type | None = None) -> Tensor:
         if instance is None:
             raise AttributeError(self._name)  # so the field has no default
-        if isinstance(stored := vars(instance)[self._name], PackedVectors):
-            stored = vars(instance)[self._name] = stored.unpack()
-        return stored
+        stored = vars(instance)[self._name]
+        return stored.unpacked if isinstance(stored, PackedVectors) else stored
 
     def __set__(self, instance: Any, value: Tensor | PackedVectors) -> None:
         vars(instance)[self._name] = value
 
 
-def vector_arrays(vectors: Tensor, compact: bool) -> Arrays:
-    """Return the arrays in which vectors are saved."""
+def vector_arrays(vectors: Tensor | PackedVectors, compact: bool) -> Arrays:
+    """Return the arrays in which vectors are saved. Packed ones are saved exactly as they are."""
+    if isinstance(vectors, PackedVectors):
+        return {"values": vectors.levels.cpu().numpy(), "steps": vectors.steps.cpu().numpy()}
     if not compact:
         return {"values": vectors.cpu().numpy()}
     steps = vectors.abs().amax(1, keepdim=True).clamp(min=1e-30) / 127

@@ -16,6 +16,8 @@ from torch import Tensor
 
 from npbracket import assets
 from npbracket.common.artifacts import (
+    QUICKLY,
+    TIGHTLY,
     nest,
     pack_strings,
     read_artifact,
@@ -194,26 +196,34 @@ class Space:
 
     def without_phrases(self) -> "Space":
         """Return the space without its observed phrases, which only fitting needs."""
-        return replace(self, phrases=self.phrases[:0], phrase_vectors=self.phrase_vectors[:0])
+        none = torch.empty(0, self.dimensions, device=self.device)
+        stored = vars(self)["vectors"]  # which may be packed
+        return replace(self, vectors=stored, phrases=self.phrases[:0], phrase_vectors=none)
 
     def save(self, path: Path | str, compact: bool = False) -> None:
-        """Save the space as a folder. `compact` compresses it, and rounds each value to a byte."""
+        """Save the space as a folder. `compact` compresses it, and rounds each value to a byte.
+
+        A space that was loaded compact stays so, and loses nothing more.
+        """
         with replacing(Path(path).expanduser(), _KIND) as folder:
             self.write(folder, compact)
 
     def write(self, folder: Path, compact: bool = False) -> None:
         """Write the space's files into a scratch folder. `save` does so safely."""
+        vectors, phrase_vectors = vars(self)["vectors"], vars(self)["phrase_vectors"]
         arrays = {
             "keys": pack_strings(self.keys),
             "targets": self.targets.cpu().numpy(),
             "phrases": self.phrases.cpu().numpy(),
-            **nest("vectors", vector_arrays(self.vectors, compact)),
-            **nest("phrase_vectors", vector_arrays(self.phrase_vectors, compact)),
+            **nest("vectors", vector_arrays(vectors, compact)),
+            **nest("phrase_vectors", vector_arrays(phrase_vectors, compact)),
             **nest("vocabulary", self.vocabulary.to_arrays()),
         }
         for name, counts in self.patterns.items():
             arrays |= nest(f"patterns.{name}", counts.to_arrays())
-        write_artifact(folder, _KIND, {"patterns": list(self.patterns)}, arrays, compress=compact)
+        compress = QUICKLY if isinstance(vectors, PackedVectors) else 0
+        settings = {"patterns": list(self.patterns)}
+        write_artifact(folder, _KIND, settings, arrays, TIGHTLY if compact else compress)
 
     @classmethod
     def build(

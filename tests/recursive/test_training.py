@@ -67,24 +67,6 @@ def test_other_composition_models_serve_and_are_saved(train_recursive, tmp_path,
     assert answers(Bracketer.load(tmp_path / "model")) == answers(model)
 
 
-def test_a_users_own_model_is_trained_and_may_keep_the_name_gated(
-    train_recursive, tiny_recursive, registered, tmp_path
-):
-    class Scaled(Composition):
-        def __init__(self, dimensions):
-            super().__init__(dimensions)
-            self.share = torch.nn.Parameter(torch.ones(()))
-
-        def forward(self, left, right):
-            return self.share * left.vectors + right.vectors
-
-    tiny_recursive.save(tmp_path / "model")
-    registered("gated", MODELS["gated"])  # so that it is put back
-    MODELS.register("gated")(Scaled)
-    assert train_recursive(composition="gated", limit=30).network.composition.share != 1
-    assert answers(Bracketer.load(tmp_path / "model")) == answers(tiny_recursive)
-
-
 def test_models_that_cannot_serve_are_refused_by_name(train_recursive, registered):
     class Joined(Composition):
         def forward(self, left, right):

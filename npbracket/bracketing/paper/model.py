@@ -17,9 +17,8 @@ from npbracket.bracketing.model import Ranking
 from npbracket.bracketing.paper import chart, coordination, tokens
 from npbracket.common.artifacts import Arrays, nest, unnest
 from npbracket.common.tensors import module_arrays, restore_module
-from npbracket.composition.composer import Composer, check_declared_size, check_saveable, renamed
+from npbracket.composition.composer import Composer, check_declared_size, check_saveable
 from npbracket.composition.fitted import FittedComposition
-from npbracket.composition.registry import MODELS
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase, by_length
 from npbracket.language.tree import Tree, crosses, head_final_arcs, is_binary, spans
@@ -146,10 +145,7 @@ class PaperModel:
 
     def write(self, folder: Path) -> tuple[dict[str, Any], Arrays]:
         check_saveable(self.composer)
-        settings = self.design | {
-            "composition": renamed(self.composer.spec, MODELS.lasting_name),
-            "coordinator": self.coordinator and self.coordinator.spec,
-        }
+        settings = self.design | {"coordinator": self.coordinator and self.coordinator.spec}
         arrays: Arrays = nest("learnt", self.learnt.to_arrays()) if self.learnt else {}
         for name in ("composer", "classifier", "coordinator"):
             if module := getattr(self, name):
@@ -160,7 +156,6 @@ class PaperModel:
 
     @classmethod
     def read(cls, folder: Path, settings: dict[str, Any], arrays: Arrays, space: Space) -> Self:
-        renamed(settings["composition"], MODELS.check_saved)
         check_declared_size(settings["composition"], space.dimensions, unnest("composer", arrays))
         modules: dict[str, Any] = {"composer": Composer(settings["composition"], space.dimensions)}
         for name in ("classifier", "coordinator"):

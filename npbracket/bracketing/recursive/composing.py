@@ -8,7 +8,7 @@ from torch import Tensor
 
 from npbracket.common.options import check_options
 from npbracket.composition.base import Composition, Constituent, Examples
-from npbracket.composition.registry import lasting_name, model_class
+from npbracket.composition.registry import model_class
 from npbracket.errors import NpbracketError
 
 
@@ -23,7 +23,7 @@ def make_composition(spec: Mapping[str, Any], width: int) -> tuple[dict[str, Any
         raise _cannot_serve(name, "its parameters are tied to the space's own vectors")
     check_options(name, model, options, skipped=1)
     try:
-        return {"name": lasting_name(name), **options}, model(width, **options)
+        return {"name": name, **options}, model(width, **options)
     except (RuntimeError, TypeError, ValueError) as error:
         raise _cannot_serve(name, f"it cannot be made with {options}: {error}") from error
 

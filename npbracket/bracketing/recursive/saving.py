@@ -15,7 +15,6 @@ from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.common.artifacts import Arrays
 from npbracket.common.checksums import checksum
 from npbracket.common.tensors import module_arrays, restore_module
-from npbracket.composition.registry import MODELS
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
 
@@ -38,7 +37,6 @@ def write_network(network: Network, folder: Path) -> tuple[dict[str, Any], Array
 def read_network(folder: Path, saved: dict[str, Any], arrays: Arrays, space: Space) -> Network:
     """Make the network that `write_network` described, ready to predict on the space's device."""
     composition, files = saved.pop("composition"), saved.pop("encoder_files", None)
-    MODELS.check_saved(composition["name"])
     settings = RecursiveSettings(**saved)
     _check_declared_size(composition, settings, arrays)
     encoder = None
