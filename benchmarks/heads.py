@@ -13,7 +13,7 @@ import numpy as np
 from npbracket import HeadFinder
 from npbracket.bracketing.head_finder import BRACKETER
 from npbracket.datasets.judgements import read_rated_pairs
-from npbracket.datasets.running_text.reading import read_written_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.running_text import last_word_before_a_preposition
 
@@ -28,7 +28,9 @@ def main() -> None:
 
 def _phrases(finder: HeadFinder, treebank: Path) -> Row:
     """Score the head word of each of a treebank's noun phrases, whichever model answers."""
-    phrases = [phrase for phrase in read_written_phrases(treebank) if phrase.head is not None]
+    phrases = [
+        phrase for phrase in read_phrases(treebank, phrases="all") if phrase.head is not None
+    ]
     trees = finder.parse_all([phrase.words for phrase in phrases])
     answers = finder.find([phrase.text for phrase in phrases])
     return {

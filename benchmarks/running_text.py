@@ -17,7 +17,7 @@ from spacy.tokens import Doc
 from npbracket import Bracketer
 from npbracket.app.spacy.arcs import implied_spans
 from npbracket.app.spacy.component import ChunkBracketer
-from npbracket.datasets.running_text.reading import read_written_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.running_text import Verdicts
 from npbracket.evaluation.statistics import calibration_error
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("--min-probability", type=float, nargs="*", default=[0, 0.9])
     parser.add_argument("--speed", action="store_true", help="also time the first pipeline")
     arguments = parser.parse_args()
-    phrases = [p for p in read_written_phrases(arguments.treebank) if p.kinds & {*_KINDS}]
+    phrases = [p for p in read_phrases(arguments.treebank, phrases="all") if p.kinds & {*_KINDS}]
     model = Bracketer.load(arguments.model)
     rows = [model_row(model, phrases)]
     for name in arguments.pipelines:

@@ -7,7 +7,7 @@ import numpy as np
 import spacy
 from spacy.tokens import Doc
 
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.language.tree import LEFT
 
 _CARRIER = ["They", "discussed", "the"]

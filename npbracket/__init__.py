@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from npbracket.bracketing.head_finder import HeadFinder
     from npbracket.composition.compositionality import score_compositionality
     from npbracket.composition.fitted import fit_composition
-    from npbracket.datasets.labelled import read_phrases
+    from npbracket.datasets.phrases import read_phrases
     from npbracket.evaluation.experiment import cross_validate
     from npbracket.space.space import Space
 
@@ -44,7 +44,7 @@ _LAZY = {
     "Space": "space.space",
     "cross_validate": "evaluation.experiment",
     "fit_composition": "composition.fitted",
-    "read_phrases": "datasets.labelled",
+    "read_phrases": "datasets.phrases",
     "score_compositionality": "composition.compositionality",
 }
 

@@ -7,7 +7,6 @@ from hydra.core.config_store import ConfigStore
 
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
-from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.common.reading import UTF8
 from npbracket.composition.compositionality import CompositionalitySettings
 from npbracket.composition.minibatch import TrainingSettings
@@ -37,7 +36,8 @@ class DatasetSettings:
     phrases: str = "plain"
     """`plain` reads runs of nouns and adjectives; `all` reads noun phrases of every kind."""
     min_words: int = 3
-    max_words: int = MAX_PHRASE_WORDS
+    max_words: int | None = None
+    """By default, a treebank gives phrases of up to 12 words, and a list of up to 30."""
     limit: int | None = None
     """Learn from a sample of this many labelled phrases. Every phrase is still scored."""
     columns: ColumnNames = field(default_factory=ColumnNames)

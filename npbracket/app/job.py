@@ -17,14 +17,14 @@ from npbracket.bracketing.paper.trainer import Trainer, usable_phrases
 from npbracket.bracketing.paper.training import check_counted
 from npbracket.bracketing.recursive.inputs import CUES
 from npbracket.common.cache import Cache
+from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.reading import list_files
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import check_fittable
 from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.downloads import download
-from npbracket.datasets.labelled import read_phrases
-from npbracket.datasets.running_text.reading import read_sources_of_phrases
+from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.space.building import SpaceSettings, build_space, load_space
@@ -155,19 +155,22 @@ class Job(Generic[C]):
     def phrases(self, max_words: int | None = None) -> list[Phrase]:
         """Return the dataset's phrases that have a binary tree and a length that was asked for."""
         dataset = self.config.dataset
-        found = read_phrases(self.dataset_paths, dataset.encoding, dataset.columns)
-        most = max_words or dataset.max_words
+        found = read_phrases(
+            self.dataset_paths, dataset.encoding, dataset.columns, max_words=dataset.max_words
+        )
+        most = max_words or SHORT_PHRASE_WORDS
         return usable_phrases(found, dataset.min_words, most, keep_tags=dataset.tags == "dataset")
 
     def written_phrases(self) -> list[list[Phrase]]:
         """Return the phrases of each path as they were written, of the lengths asked for."""
         dataset = self.config.dataset
         labels = self.dataset_paths if dataset.phrases == "all" else self.phrases()
-        sources = read_sources_of_phrases(labels, dataset.encoding, dataset.columns)
-        lengths = range(dataset.min_words, dataset.max_words + 1)
-        if not any(kept := [[p for p in own if len(p.words) in lengths] for own in sources]):
+        sources = read_sources(labels, dataset.encoding, dataset.columns, dataset.max_words)
+        if not any(
+            kept := [[p for p in own if len(p.words) >= dataset.min_words] for own in sources]
+        ):
             raise NpbracketError(
-                f"The dataset has no phrase of {dataset.min_words} to {dataset.max_words} words. "
+                f"The dataset has no phrase of {dataset.min_words} words or more. "
                 "Check dataset.min_words and dataset.max_words."
             )
         return kept

@@ -23,7 +23,7 @@ from npbracket.space.space import Space
 if TYPE_CHECKING:  # training needs libraries that are slow to import
     from npbracket.bracketing.paper.trainer import PaperOptions, Phrases
     from npbracket.bracketing.recursive.trainer import RecursiveOptions
-    from npbracket.datasets.running_text.reading import Labels
+    from npbracket.datasets.phrases import Labels
 
 _FAMILIES = {"paper": "PaperModel", "recursive": "RecursiveModel"}
 

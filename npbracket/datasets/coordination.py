@@ -8,7 +8,7 @@ from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import Sentence, is_conllu
 from npbracket.datasets.noun_phrases import MODIFIER_RELATIONS
 from npbracket.datasets.penn import Node, is_penn, nominals
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.source import read_files
 from npbracket.datasets.treebanks import TreebankCollector, tagged_phrase
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
@@ -34,7 +34,7 @@ _PENN_READINGS = [
 def read_coordinations(path: Path, encoding: str = UTF8) -> list[Phrase]:
     """Distinct lower-case phrases of the shapes `X N and N` and `X and X N`."""
     treebank = TreebankCollector(_penn_coordinations, _conllu_coordinations)
-    for source in read_sources(path, encoding):
+    for source in read_files(path, encoding):
         if not (is_conllu(source) or is_penn(source)):
             raise NpbracketError(f"{source.path} is no treebank. Give CoNLL-U or Penn trees.")
         treebank.add(source)

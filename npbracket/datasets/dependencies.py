@@ -5,7 +5,7 @@ from pathlib import Path
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import ROOT, read_dependency_trees
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.source import read_files
 from npbracket.errors import NpbracketError
 
 # Work on grammar induction also removes the currency signs.
@@ -50,7 +50,7 @@ def read_sentences(path: Path, encoding: str = UTF8) -> list[ParsedSentence]:
             tuple(token.head for token in sentence.tokens),
             tuple(token.tag in _PUNCTUATION_TAGS for token in sentence.tokens),
         )
-        for source in read_sources(path, encoding)
+        for source in read_files(path, encoding)
         for sentence in read_dependency_trees(source)
     ]
     if not sentences:

@@ -12,7 +12,7 @@ from npbracket.common.limits import MAX_UNPACKED_BYTES
 from npbracket.common.reading import UTF8
 from npbracket.common.writing import atomic_folder
 from npbracket.datasets.brackets import parse_brackets
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.source import read_files
 from npbracket.errors import NpbracketError
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ def trees_checksum(path: Path) -> str:
     """Return the SHA-256 of a set of Penn trees, whatever their files, order and spacing."""
     trees = sorted(
         hashlib.sha256(ascii(tree).encode()).digest()
-        for source in read_sources(path, UTF8)
+        for source in read_files(path, UTF8)
         for _, tree in parse_brackets(source.numbered())
     )
     return hashlib.sha256(b"".join(trees)).hexdigest()

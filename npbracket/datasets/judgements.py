@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema, mostly, plain_name
-from npbracket.datasets.source import Source, read_sources
+from npbracket.datasets.source import Source, read_files
 from npbracket.datasets.table import Row, read_table
 from npbracket.datasets.unlabelled import ListedPhrase, read_list
 from npbracket.errors import NpbracketError
@@ -115,7 +115,7 @@ def _read_rows(
     schema = Schema([list(settings)], [_GROUP, _RATER], advice).choosing(
         {column: getattr(names, setting) for column, setting in settings.items()}, names.sheet
     )
-    sources = map(_with_named_columns, read_sources(Path(path).expanduser(), encoding))
+    sources = map(_with_named_columns, read_files(Path(path).expanduser(), encoding))
     rows = [row for source in sources for row in read_table(source, schema)]
     if not rows:
         raise NpbracketError(f"{path} holds no ratings. Check that it is the right file.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.source import read_files
 from npbracket.datasets.table import read_table
 from npbracket.errors import NpbracketError
 
@@ -36,7 +36,7 @@ def read_kinds(
     columns = columns or ColumnNames()
     schema = _SCHEMA.choosing({_PHRASE: columns.phrase, _KIND: columns.label}, columns.sheet)
     phrases, labels = [], dict[tuple[str, ...], str]()
-    for source in read_sources(Path(path).expanduser(), encoding):
+    for source in read_files(Path(path).expanduser(), encoding):
         for row in read_table(source, schema):
             text, label = row[_PHRASE], row[_KIND].lower()
             if len(words := tuple(text.lower().split())) != 2:

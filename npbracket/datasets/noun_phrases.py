@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import count
 
-from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.datasets.conllu import Sentence
 from npbracket.datasets.penn import Node, nominals
 from npbracket.datasets.treebanks import tagged_phrase
@@ -12,13 +11,12 @@ from npbracket.language.phrase import Phrase
 from npbracket.language.tree import Tree
 
 MODIFIER_RELATIONS = ("amod", "compound")
-_LENGTHS = range(3, SHORT_PHRASE_WORDS + 1)
 _INNER_LABELS = {"NML", "JJP", "ADJP"}
 
 
-def penn_noun_phrases(sentence: Node) -> Iterator[Phrase]:
+def penn_noun_phrases(sentence: Node, longest: int) -> Iterator[Phrase]:
     for parts in nominals(sentence):
-        if sum(part.length for part in parts) not in _LENGTHS:
+        if not 3 <= sum(part.length for part in parts) <= longest:
             continue
         nodes = [node for part in parts for node in part.walk()]
         # An NP inside an NP is an apposition or an adjunct, not a modifier.
@@ -34,7 +32,7 @@ def _penn_tree(parts: Sequence[Node], positions: Iterator[int]) -> Tree:
     )
 
 
-def conllu_noun_phrases(sentence: Sentence) -> Iterator[Phrase]:
+def conllu_noun_phrases(sentence: Sentence, longest: int) -> Iterator[Phrase]:
     tokens, dependents = sentence.tokens, sentence.dependents()
     for head, token in enumerate(tokens):
         modifiers = [
@@ -44,11 +42,11 @@ def conllu_noun_phrases(sentence: Sentence) -> Iterator[Phrase]:
             continue
         inside = list(modifiers)
         for position in inside:
-            if len(inside) < SHORT_PHRASE_WORDS:
+            if len(inside) < longest:
                 inside.extend(dependents[position])
         start = head - len(inside)
         span = tokens[start : head + 1]
-        if sorted(inside) != list(range(start, head)) or len(span) not in _LENGTHS:
+        if sorted(inside) != list(range(start, head)) or not 3 <= len(span) <= longest:
             continue
         # Adjectives take nouns under other relations: "sugar free drink".
         if all(t.relation in MODIFIER_RELATIONS or tokens[t.head].tag == "ADJ" for t in span[:-1]):

@@ -41,7 +41,7 @@ class Source:
         return ((Place(self.path, number), line) for number, line in enumerate(self.lines, 1))
 
 
-def read_sources(path: Path, encoding: str) -> Iterator[Source]:
+def read_files(path: Path, encoding: str) -> Iterator[Source]:
     """Read the file itself, whatever its name, or each data file under a folder."""
     files = list_files(path)
     if path.is_dir():

@@ -13,7 +13,15 @@ from npbracket.language.english import (
     PREDETERMINERS,
     PREPOSITIONS,
 )
-from npbracket.language.tree import OUTSIDE, Span, Tree, show_tree, spans, tree_of_spans
+from npbracket.language.tree import (
+    OUTSIDE,
+    UNKNOWN_HEAD,
+    Span,
+    Tree,
+    show_tree,
+    spans,
+    tree_of_spans,
+)
 
 BASE, PREPOSITION, CONJOINED, ASIDE = "base", "preposition", "conjoined", "aside"
 SORTS = (BASE, PREPOSITION, CONJOINED, ASIDE)
@@ -41,6 +49,8 @@ class Phrase:
     """A (adjective), N (noun) or C (conjunction) for each word, if the source gives them."""
     kinds: frozenset[str] = field(default=frozenset(), compare=False)
     sentence: str | None = field(default=None, compare=False)
+    listed_at: str | None = field(default=None, compare=False, repr=False)
+    """The file and line of the list that labels it. A treebank's phrase has none."""
 
     @classmethod
     def of_tree(
@@ -71,11 +81,12 @@ class Phrase:
         return self.arcs.index(OUTSIDE) if self.arcs and self.arcs.count(OUTSIDE) == 1 else None
 
     def without_first(self, count: int) -> "Phrase":
-        """Drop leading words that head no others, and clip the spans to the rest."""
+        """Drop leading words, and clip the spans and arcs to the rest."""
         words = self.words[count:]
         clipped = {(max(0, start - count), end - count) for start, end in self.spans}
         inner = frozenset((start, end) for start, end in clipped if 1 < end - start < len(words))
-        arcs = self.arcs and tuple(arc - count if arc >= 0 else arc for arc in self.arcs[count:])
+        moved = {OUTSIDE: OUTSIDE} | {n + count: n for n in range(len(words))}
+        arcs = self.arcs and tuple(moved.get(arc, UNKNOWN_HEAD) for arc in self.arcs[count:])
         return replace(self, words=words, spans=inner, arcs=arcs)
 
 

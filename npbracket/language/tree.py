@@ -23,6 +23,9 @@ _PENN_NAMES = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LC
 _TO_PENN = str.maketrans(_PENN_NAMES)
 _FROM_PENN = {name: bracket for bracket, name in _PENN_NAMES.items()}
 _PENN_NAME = re.compile("|".join(_FROM_PENN))
+# A word that itself spells such a name gains a backslash, so that -\LRB- stands for -LRB-.
+_SPELLS_NAME = re.compile(r"-(?=\\*[LR][RSC]B)")
+_ADDED_BACKSLASH = re.compile(r"\\(?<=-\\)(?=\\*[LR][RSC]B)")
 
 _LETTER = r"[^\s()\[\]{}]"
 _INSERT = rf"(?:\({_LETTER}++\)|\[{_LETTER}++\]|\{{{_LETTER}++\}})"
@@ -122,7 +125,8 @@ def _template(tree: Tree) -> str:
 
 
 def _written(word: str) -> str:
-    return word if word.isalnum() or WRITTEN_WORD.fullmatch(word) else escape_brackets(word)
+    is_safe = word.isalnum() or (WRITTEN_WORD.fullmatch(word) and not _SPELLS_NAME.search(word))
+    return word if is_safe else escape_brackets(word)
 
 
 def read_spans(text: str) -> tuple[list[str], frozenset[Span]]:
@@ -145,9 +149,9 @@ def read_spans(text: str) -> tuple[list[str], frozenset[Span]]:
 
 def escape_brackets(word: str) -> str:
     """Give the brackets in a word their Penn names, such as -LRB- for an opening round one."""
-    return word.translate(_TO_PENN)
+    return _SPELLS_NAME.sub(r"-\\", word).translate(_TO_PENN)
 
 
 def unescape_brackets(word: str) -> str:
     """Turn the Penn names of brackets back into the brackets."""
-    return _PENN_NAME.sub(lambda name: _FROM_PENN[name[0]], word)
+    return _ADDED_BACKSLASH.sub("", _PENN_NAME.sub(lambda name: _FROM_PENN[name[0]], word))

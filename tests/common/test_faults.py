@@ -30,7 +30,7 @@ with replacing(Path("model"), "model") as scratch:
 READ_IN_LITTLE_MEMORY = """
 import resource, sys
 from pathlib import Path
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.errors import NpbracketError
 from npbracket.space.formats import read_vectors
 from npbracket.common.artifacts import read_artifact

@@ -1,12 +1,12 @@
 import pytest
 
 from npbracket.datasets.conllu import read_dependency_trees
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.source import read_files
 from npbracket.errors import NpbracketError
 
 
 def tokens_of(path):
-    (source,) = read_sources(path, "utf-8")
+    (source,) = read_files(path, "utf-8")
     return [token for sentence in read_dependency_trees(source) for token in sentence.tokens]
 
 

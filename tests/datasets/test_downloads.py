@@ -7,7 +7,7 @@ import pytest
 
 from npbracket.datasets import downloads
 from npbracket.datasets.downloads import ArchivedTrees, GitFiles, download, trees_checksum
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.errors import NpbracketError
 
 HELLO_BLOB_ID = "ce013625030ba8dba906f756967f9e9ca394464a"  # echo hello | git hash-object --stdin

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from npbracket.common.writing import write_table
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import LEFT, RIGHT, show_tree
@@ -58,11 +58,10 @@ REFUSED = {
     "label against tree": ("tree,label\n(olive oil) bottle,right", "line 2.*Correct one"),
     "bad tags": ("phrase,pos,label\nolive oil bottle,NN,L", "line 2.*tags"),
     "flat": ("(olive oil) bottle\ncheap garden hose", "line 2"),
-    "partly flat": ("(olive oil) bottle cap", "not fully bracketed"),
     "unclosed": ("(olive oil bottle", "never closes"),
     "unopened": ("(olive oil)) bottle", "never opened"),
-    "long": ("(a b) " * 7, "14 words.*limit is 12"),
-    "deep": ("(" * 100_000, "over 200 deep"),
+    "long": ("(a b) " * 16, "31 words.*limit is 30"),
+    "deep": ("(" * 100_000, "never closes"),
     "broken json": ('{"phrase": "olive oil', "line 1.*JSON"),
     "deep json": ('{"a":' * 100_000, "line 1.*JSON"),
     "json keys": ('{"name": "olive oil bottle"}', "line 1.*keys"),

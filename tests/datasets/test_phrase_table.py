@@ -1,17 +1,20 @@
 import pytest
 
 from npbracket.datasets.columns import ColumnNames
-from npbracket.datasets.phrase_table import table_phrases, written_phrases
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.phrase_table import table_phrases
+from npbracket.datasets.source import read_files
 from npbracket.errors import NpbracketError
 from npbracket.language.tree import show_tree
 
 
 @pytest.fixture
 def trees(saved):
-    def read(reader, text, **columns):
-        (source,) = read_sources(saved(text), "utf-8")
-        return [show_tree(p.tree, p.words) for _, p in reader(source, ColumnNames(**columns))]
+    def read(as_written, text, **columns):
+        (source,) = read_files(saved(text), "utf-8")
+        return [
+            show_tree(p.tree, p.words)
+            for p in table_phrases(source, ColumnNames(**columns), as_written)
+        ]
 
     return read
 
@@ -19,7 +22,7 @@ def trees(saved):
 @pytest.mark.parametrize(
     "tree",
     [
-        "(a cup (of hot (green tea)))",
+        "(cup (of hot (green tea)))",
         "(((protein kinase A) (PKA)) activity)",
         "((poly(A) tail) length)",
         "(([3H]thymidine uptake) assay)",
@@ -27,29 +30,29 @@ def trees(saved):
     ],
 )
 def test_written_phrases_stay_as_written(trees, tree):
-    assert trees(written_phrases, f"(New York) firm\n{tree}") == ["((New York) firm)", tree]
+    assert trees(True, f"(New York) firm\n{tree}") == ["((New York) firm)", tree]
 
 
-def test_a_written_label_keeps_its_determiner(trees):
+def test_a_written_label_keeps_its_case(trees):
     text = "phrase,label\nThe Olive oil bottle,left\na big red bus,right"
-    assert trees(written_phrases, text) == ["(The ((Olive oil) bottle))", "(a (big (red bus)))"]
+    assert trees(True, text) == ["((Olive oil) bottle)", "(big (red bus))"]
 
 
 def test_a_written_phrase_needs_some_brackets(trees):
     with pytest.raises(NpbracketError, match=r"line 2.*no brackets"):
-        trees(written_phrases, "(olive oil) bottle\ncheap garden hose")
+        trees(True, "(olive oil) bottle\ncheap garden hose")
 
 
 def test_chosen_columns_overrule_the_usual_names(trees):
     text = "item,phrase,tree,label,mine\nolive oil bottle,x,(a b) c,L,R"
-    assert trees(table_phrases, text, phrase="item", label="mine") == ["(olive (oil bottle))"]
-    assert trees(table_phrases, "olive oil bottle,L,R", label="3") == ["(olive (oil bottle))"]
-    assert trees(table_phrases, "id,parse\n1,(big red) bus", tree="parse") == ["((big red) bus)"]
+    assert trees(False, text, phrase="item", label="mine") == ["(olive (oil bottle))"]
+    assert trees(False, "olive oil bottle,L,R", label="3") == ["(olive (oil bottle))"]
+    assert trees(False, "id,parse\n1,(big red) bus", tree="parse") == ["((big red) bus)"]
 
 
 def test_two_label_columns_may_agree(trees):
     text = "phrase,label,gold,class\nolive oil bottle,L,left,kitchen"
-    assert trees(table_phrases, text) == ["((olive oil) bottle)"]
+    assert trees(False, text) == ["((olive oil) bottle)"]
 
 
 @pytest.mark.parametrize(
@@ -62,4 +65,4 @@ def test_two_label_columns_may_agree(trees):
 )
 def test_doubt_names_the_setting(trees, text):
     with pytest.raises(NpbracketError, match=r"Its columns are.*dataset\.columns\.phrase=NAME"):
-        trees(table_phrases, text)
+        trees(False, text)

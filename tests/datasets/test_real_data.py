@@ -7,7 +7,7 @@ import pytest
 
 from npbracket.datasets.dependencies import read_sentences
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 
 DATA = Path(os.environ.get("NPBRACKET_DATA", ""))
 pytestmark = pytest.mark.skipif(not os.environ.get("NPBRACKET_DATA"), reason="no NPBRACKET_DATA")

@@ -1,13 +1,15 @@
 import importlib.util
 import lzma
 import os
+import random
 from pathlib import Path
 
 import pytest
 
 from npbracket import NpbracketError
+from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.datasets.running_text.other_text import read_judged_texts
-from npbracket.datasets.running_text.reading import read_sources_of_phrases, read_written_phrases
+from npbracket.language.phrase import Phrase
 
 POSSESSOR = """\
 1	The	_	DET	DT	_	3	det	_	_
@@ -23,11 +25,11 @@ POSSESSOR = """\
 
 
 def summary(path):
-    return {p.gold: (p.words[p.head], *sorted(p.kinds)) for p in read_written_phrases(path)}
+    return {p.gold: (p.words[p.head], *sorted(p.kinds)) for p in read_phrases(path, phrases="all")}
 
 
 def test_a_possessor_is_one_word_and_the_article_is_left_out(saved):
-    [phrase] = read_written_phrases(saved(POSSESSOR, "a.conllu"))
+    [phrase] = read_phrases(saved(POSSESSOR, "a.conllu"), phrases="all")
     assert (phrase.gold, phrase.arcs) == ("((oil company's) (annual report))", (1, 3, 3, -1))
     assert phrase.kinds == {"base", "4 or more", "possessor"}
     assert phrase.sentence == "The oil company's annual report came."
@@ -48,7 +50,7 @@ def test_what_the_arcs_leave_open_is_not_gold(saved_conllu):
         "(big cup (of (green tea)))": ("cup", "preposition"),
         "((very small) (12 cars))": ("cars", "4 or more", "base", "number"),
     }
-    assert read_written_phrases(path)[2].conventions == {(0, 2)}
+    assert read_phrases(path, phrases="all")[2].conventions == {(0, 2)}
 
 
 def test_penn_trees_give_lists_asides_and_prepositions(saved):
@@ -72,29 +74,74 @@ def test_penn_trees_give_lists_asides_and_prepositions(saved):
 
 def test_flat_penn_trees_are_refused(saved):
     with pytest.raises(NpbracketError, match="flat noun phrases"):
-        read_written_phrases(saved("(S (NP (NN olive) (NN oil) (NN bottle)))", "a.mrg"))
+        read_phrases(saved("(S (NP (NN olive) (NN oil) (NN bottle)))", "a.mrg"))
 
 
 def test_a_list_keeps_its_capitals_and_may_be_partly_bracketed(saved):
     rows = ["tree", "a cup (of hot (green tea))", "(the New York) Times", "the (olive oil)"]
-    phrases = read_written_phrases(saved("\n".join(rows), "own.csv"))
+    phrases = read_phrases(saved("\n".join(rows), "own.csv"), phrases="all")
     assert [p.gold for p in phrases] == ["(cup (of hot (green tea)))", "((New York) Times)"]
     assert ["preposition" in phrases[0].kinds, "name" in phrases[1].kinds] == [True, True]
 
 
 def test_a_list_that_contradicts_itself_names_both_lines(saved):
     with pytest.raises(NpbracketError, match=r"line 2: .* line 1\. Keep one"):
-        read_written_phrases(saved("(olive oil) bottle\nOlive (oil bottle)"))
+        read_phrases(saved("(olive oil) bottle\nOlive (oil bottle)"), phrases="all")
 
 
-def test_an_earlier_source_has_the_last_word(saved):
-    first = saved("(olive oil) bottle", "a.txt")
-    second = saved("olive (oil bottle)\ncheap (garden hose)", "b.txt")
-    sources = read_sources_of_phrases([first, str(second)])
-    assert [[p.gold for p in own] for own in sources] == [
-        ["((olive oil) bottle)"],
-        ["(cheap (garden hose))"],
-    ]
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("read", [str, lambda path: read_phrases(path, phrases="all")])
+def test_a_list_overrules_a_treebank_in_either_order(saved, step, read):
+    paths = [saved(POSSESSOR, "a.conllu"), saved("((oil company's) annual) report", "b.txt")]
+    of_treebank, [fixed] = read_sources([read(path) for path in paths[::step]])[::step]
+    assert (of_treebank, fixed.spans) == ([], {(0, 2), (0, 3)})
+
+
+def test_two_lists_that_disagree_name_both_places(saved):
+    paths = [saved("(olive oil) bottle", "a.txt"), saved("olive (oil bottle)", "b.txt")]
+    with pytest.raises(NpbracketError, match=r"b\.txt, line 1: .*a\.txt, line 1"):
+        read_sources(paths)
+
+
+def test_a_list_gives_arcs_heads_and_kinds(saved):
+    rows = ["tree,arcs,head,kind,probability", "a cup (of (hot tea)),2 0 5 _ 2,,drink,0.9"]
+    rows += ["the (cheap (Garden hose)),,hose,,", "(olive oil) bottle,,bottle,,"]
+    phrases = read_phrases(saved("\n".join(rows)), phrases="all")
+    assert [p.arcs for p in phrases] == [(-1, 3, -2, 0), (2, 2, -1), (-2, -2, -1)]
+    assert phrases[0].kinds == {"preposition", "drink"}
+
+
+@pytest.mark.parametrize("cells", ["2 0,", "2 1 0,", "0 0 2,", "2 4 0,", ",cap"])
+def test_impossible_heads_are_refused(saved, cells):
+    with pytest.raises(NpbracketError, match=r"line 2: the (arcs|head)"):
+        read_phrases(saved(f"tree,arcs,head\n(olive oil) bottle,{cells}"))
+
+
+def test_both_attachments_at_once_are_a_hedge(saved, saved_conllu):
+    arcs = "cup/NOUN/0/root of/ADP/3/case tea/NOUN/1/nmod on/ADP/5/case ice/NOUN/1/nmod"
+    tree = "(NP (NML (NN cup)) (PP (IN of) (NP (NN tea))) (PP (IN on) (NP (NN ice))))"
+    for path in (saved_conllu(arcs), saved(tree, "a.mrg")):
+        [phrase] = read_phrases(path, phrases="all")
+        assert (phrase.spans, phrase.hedges) == ({(1, 3), (3, 5)}, {(1, 5)})
+
+
+def test_a_treebank_gives_long_phrases_on_request(saved_conllu):
+    words = [f"w{n}/NOUN/14/compound" for n in range(13)]
+    path = saved_conllu(" ".join([*words, "end/NOUN/0/root"]))
+    assert len(read_phrases(path, phrases="all", max_words=20)[0].words) == 14
+    with pytest.raises(NpbracketError, match="no labelled phrase"):
+        read_phrases(path, phrases="all")
+
+
+def test_a_written_tree_reads_back(saved):
+    draw = random.Random(0)
+    pieces = [*"()[]{}\"'“,.;-\\", "x", "PKA", "3", "-LRB-", "RRB", "poly(A)"]
+    written = {}
+    for _ in range(500):
+        words = tuple("".join(draw.choices(pieces, k=draw.randint(1, 3))) for _ in range(4))
+        written[words] = Phrase.of_tree(words, draw.choice([((0, 1), (2, 3)), (0, 1, (2, 3))]))
+    path = saved("\n".join(["id\ttree", *(f"1\t{p.gold}" for p in written.values())]), "a.tsv")
+    assert read_phrases(path, phrases="all") == list(written.values())
 
 
 def test_subtrees_are_judged_by_their_heads(saved):
@@ -116,7 +163,7 @@ def test_phrases_of_a_real_treebank_are_those_of_the_reference_definition():
     spec.loader.exec_module(reference := importlib.util.module_from_spec(spec))
     path = data / "treebanks/ewt/email.conllu.xz"
     expected = reference.distinct_phrases(lzma.decompress(path.read_bytes()).decode())
-    found = [p for p in read_written_phrases(path) if p.kinds & {"base", "preposition"}]
-    assert {p.text: (p.spans, p.head) for p in found} == {
-        p.text: (p.spans, p.head) for p in expected
+    found = [p for p in read_phrases(path, phrases="all") if p.kinds & {"base", "preposition"}]
+    assert {p.text: (p.spans, p.head, p.hedges) for p in found} == {
+        p.text: (p.spans, p.head, p.hedges) for p in expected
     }

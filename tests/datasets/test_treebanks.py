@@ -1,7 +1,7 @@
 import pytest
 
 from npbracket.datasets.coordination import read_coordinations
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.errors import NpbracketError
 from npbracket.language.tree import show_tree
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from npbracket.datasets.columns import ColumnNames
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.datasets.unlabelled import read_unlabelled
 from npbracket.errors import NpbracketError
 

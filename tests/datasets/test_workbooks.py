@@ -5,7 +5,7 @@ import pytest
 
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.judgements import JudgedPhrase, read_phrase_scores
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.datasets.unlabelled import read_list
 from npbracket.errors import NpbracketError
 from npbracket.language.tree import LEFT, RIGHT

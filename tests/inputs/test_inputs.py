@@ -9,7 +9,7 @@ import pytest
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.dependencies import read_sentences
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.datasets.unlabelled import read_list
 from npbracket.errors import NpbracketError
 from npbracket.language.tree import LEFT, RIGHT

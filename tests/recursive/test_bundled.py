@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from npbracket import Bracketer, Space
-from npbracket.datasets.running_text.reading import read_written_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.language.tree import spans
 
-PHRASES = read_written_phrases(Path(__file__).with_name("phrases.txt"))
+PHRASES = read_phrases(Path(__file__).with_name("phrases.txt"), phrases="all")
 
 
 @pytest.fixture(scope="module")

@@ -38,8 +38,8 @@ from npbracket.corpus.leaving_out import counts_without
 from npbracket.corpus.lexicon import compile_lexicon
 from npbracket.corpus.mining import MinedPhrase, common_forms, mine_every_kind
 from npbracket.corpus.sources import CorpusSettings
+from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.datasets.running_text.other_text import read_judged_texts
-from npbracket.datasets.running_text.reading import read_sources_of_phrases, read_written_phrases
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.running_text import Verdicts
 from npbracket.language.phrase import Phrase
@@ -110,7 +110,7 @@ class Builder:
 
     @cached_property
     def split(self) -> Split:
-        return split_sources(read_sources_of_phrases(self._sources), self.recipe.folds)
+        return split_sources(read_sources(self._sources), self.recipe.folds)
 
     @cached_property
     def teacher(self) -> RecursiveModel:
@@ -177,7 +177,7 @@ class Builder:
         candidates = mine_every_kind(self.corpus, wanted, recipe.seed)
         draft = self._fitted(recipe.draft, self._new_network(recipe.draft))
         known = [*self._student_split.training, *self._student_split.validation]
-        known += read_sources_of_phrases(self.excluded)
+        known += read_sources(self.excluded)
         excluded = (phrase.words for phrase in _joined(known))
         return distillation.choose_for_labelling(
             candidates, recipe.mined, draft, excluded, recipe.seed
@@ -196,7 +196,9 @@ class Builder:
         """The teacher's labels and the examples, to be validated on all that it never saw."""
         pairs = zip(self.split.validation, self.split.test, strict=True)
         held = [[*first, *second] for first, second in pairs]
-        return Split([*self.split.training, read_written_phrases(assets.EXAMPLES)], [*held, []], [])
+        return Split(
+            [*self.split.training, read_phrases(assets.EXAMPLES, phrases="all")], [*held, []], []
+        )
 
     def _trainer(self, recipe: ModelRecipe, has_encoder: bool = False) -> RecursiveTrainer:
         return RecursiveTrainer(

@@ -31,7 +31,7 @@ from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.folds import FoldSettings, assign_folds, branches_right, sample_labels
-from npbracket.datasets.labelled import read_phrases
+from npbracket.datasets.phrases import read_phrases
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.heads.settings import HeadSettings
 from npbracket.language.phrase import Phrase

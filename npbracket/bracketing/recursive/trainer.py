@@ -40,7 +40,7 @@ from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings, track_curve
 from npbracket.datasets.folds import FoldSettings
-from npbracket.datasets.running_text.reading import Labels, read_sources_of_phrases
+from npbracket.datasets.phrases import Labels, read_sources
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.space.space import Space
@@ -145,7 +145,7 @@ class RecursiveTrainer:
 
     def split(self, labels: Labels, has_test: bool = True) -> Split:
         """Read the labels and set parts of them aside. `limit` samples all but the test part."""
-        split = split_sources(read_sources_of_phrases(labels), self.folds, has_test)
+        split = split_sources(read_sources(labels), self.folds, has_test)
         return split if self.limit is None else split.sampled(self.limit, self.seed)
 
     def without_vectors(self) -> "RecursiveTrainer":

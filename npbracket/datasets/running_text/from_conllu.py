@@ -20,7 +20,7 @@ _CLAUSE_FREE |= {"cc", "punct", "advmod"}
 _LINKS = ("cc", "case", "punct")
 
 
-def conllu_phrases(sentence: Sentence) -> Iterator[Phrase]:
+def conllu_phrases(sentence: Sentence, longest: int) -> Iterator[Phrase]:
     """Yield the largest phrases of each sort. Some of them have no gold span."""
     parse = _Parse(sentence)
     for sort in (BASE, PREPOSITION, CONJOINED):
@@ -30,7 +30,7 @@ def conllu_phrases(sentence: Sentence) -> Iterator[Phrase]:
         for head in reversed(positions) if sort == BASE else positions:
             if head not in used and (extent := parse.extent(head, sort)):
                 used.update(extent)
-                if phrase := parse.phrase(head, extent, sort):
+                if phrase := parse.phrase(head, extent, sort, longest):
                     yield phrase
 
 
@@ -57,15 +57,18 @@ class _Parse:
         extent = range(min(members), max(members) + 1)
         return extent if len(extent) == len(members) and (right or extent[-1] == head) else None
 
-    def phrase(self, head: int, extent: range, sort: str) -> Phrase | None:
+    def phrase(self, head: int, extent: range, sort: str, longest: int) -> Phrase | None:
         start, end = extent.start, extent.stop
         while start < head and self._is_determiner(start):
             start += 1
         tokens = self._tokens[start:end]
+        if sum(token.is_spaced for token in tokens) > longest:
+            return None
         stretch = Stretch(
             [token.word for token in tokens],
             [token.is_spaced for token in tokens],
             [token.head - start for token in tokens],
+            longest,
         )
         traits = {
             "name": any(token.tag == "PROPN" for token in tokens),
@@ -75,7 +78,10 @@ class _Parse:
         }
         arcs = _Arcs(stretch, [token.relation for token in tokens], sort)
         present = [trait for trait, is_present in traits.items() if is_present]
-        return stretch.phrase(sort, present, arcs.settled(), arcs.conventions(), self._text)
+        prepositions = [n for n in arcs.attachment_starts() if tokens[n].tag == "ADP"]
+        return stretch.phrase(
+            sort, present, arcs.settled(), arcs.conventions(), prepositions, self._text
+        )
 
     def _related(self, head: int, relation: str | None) -> list[int]:
         return [n for n in self._dependents[head] if self._tokens[n].relation == relation]
@@ -139,6 +145,13 @@ class _Arcs:
                 starts = (self._starts[n] for n in left if self._relations[n] not in _LINKS)
                 yield from ((own, self._starts[loose[0]]) for own in starts)
                 yield from ((start, self._ends[n]) for n in loose)
+
+    def attachment_starts(self) -> Iterator[int]:
+        """Yield the first token of each noun phrase that modifies a word to its left."""
+        for head, dependents in enumerate(self._dependents):
+            yield from (
+                self._starts[n] for n in dependents if n > head and self._relations[n] == "nmod"
+            )
 
     def _loose_dependents(self, head: int) -> list[int]:
         """The conjuncts and prepositional phrases, which may or may not share left modifiers."""

@@ -6,14 +6,12 @@ In such trees only left-branching is marked, so a flat run of modifiers branches
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.datasets.penn import Node
 from npbracket.datasets.running_text.stretch import Stretch
 from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
 from npbracket.language.tree import OUTSIDE, Span
 
 _CLAUSE_FREE = {"NP", "NML", "NX", "NAC", "ADJP", "JJP", "ADVP", "QP", "UCP", "CONJP", "PP", "PRN"}
-_MOST_TOKENS = 2 * SHORT_PHRASE_WORDS  # hyphens and commas are tokens too
 _DETERMINERS = ("DT", "PDT", "PRP$")
 _CONJUNCTIONS = ("CC", "CONJP")
 _MARKS = (",", ":", ".", "HYPH", "SYM", "-LRB-", "-RRB-", "POS", "``", "''")
@@ -22,7 +20,7 @@ _NO_SPACE_AFTER = ("HYPH", "-LRB-", "$", "``")
 _NO_SPACE_BEFORE = ("HYPH", "-RRB-", ",", ":", ".", "POS", "''")
 
 
-def penn_phrases(sentence: Node) -> Iterator[Phrase]:
+def penn_phrases(sentence: Node, longest: int) -> Iterator[Phrase]:
     """Yield the largest phrases of each sort. Some of them have no gold span."""
     text = written_text(sentence)
     pending: list[tuple[Node, frozenset[str]]] = [(sentence, frozenset())]
@@ -30,9 +28,9 @@ def penn_phrases(sentence: Node) -> Iterator[Phrase]:
         node, sorts_above = pending.pop()
         if node.length < 3 or BASE in sorts_above:
             continue
-        if node.label == "NP" and node.length <= _MOST_TOKENS:
+        if node.label == "NP" and node.length <= 2 * longest:  # hyphens are tokens too
             sort = _sort(node)
-            if sort and sort not in sorts_above and (phrase := _phrase(node, sort, text)):
+            if sort and sort not in sorts_above and (phrase := _phrase(node, sort, text, longest)):
                 sorts_above |= {sort}
                 yield phrase
         pending.extend((child, sorts_above) for child in reversed(node.children))
@@ -64,7 +62,7 @@ def _is_coordination(parts: Sequence[Node]) -> bool:
     return bool(places) and places[-1] == len(parts) - 2
 
 
-def _phrase(node: Node, sort: str, sentence: str) -> Phrase | None:
+def _phrase(node: Node, sort: str, sentence: str, longest: int) -> Phrase | None:
     if node.children[-1].label == ".":  # a heading keeps its full stop inside the phrase
         node = node._replace(children=node.children[:-1], length=node.length - 1)
     leaves = node.leaves()
@@ -82,8 +80,10 @@ def _phrase(node: Node, sort: str, sentence: str) -> Phrase | None:
         "coordination": {"CC"},
     }
     present = [trait for trait, signs in traits.items() if signs & tags]
-    stretch = Stretch([leaf.spelling for leaf in leaves], _spacing(leaves), heads)
-    return stretch.phrase(sort, present, reading.settled, reading.conventions, sentence)
+    stretch = Stretch([leaf.spelling for leaf in leaves], _spacing(leaves), heads, longest)
+    return stretch.phrase(
+        sort, present, reading.settled, reading.conventions, reading.prepositions, sentence
+    )
 
 
 def _spacing(leaves: Sequence[Node]) -> list[bool]:
@@ -102,6 +102,7 @@ class _Reading:
     def __init__(self, root: Node, start: int) -> None:
         self.settled: list[Span] = []
         self.conventions: list[Span] = []
+        self.prepositions: list[int] = []
         self.heads: dict[int, int] = {}
         self._read(root, start)
 
@@ -117,6 +118,8 @@ class _Reading:
         chosen = _head_part(node)
         for n, part in enumerate(parts):
             is_link = part.label in _CONJUNCTIONS and n + 1 < len(parts)
+            if n > chosen and part.label == "PP" and not _is_coordination(parts):
+                self.prepositions.append(edges[n])
             if n != chosen:
                 self.heads[heads[n]] = heads[n + 1 if is_link else chosen]
         self._add_unmarked(node, edges, chosen)

@@ -8,7 +8,7 @@ from npbracket.common.reading import UTF8
 from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees
 from npbracket.datasets.penn import is_penn, read_trees
 from npbracket.datasets.running_text.from_penn import written_text
-from npbracket.datasets.source import read_sources
+from npbracket.datasets.source import read_files
 from npbracket.language.phrase import count_determiners
 from npbracket.language.typography import without_outer_marks
 
@@ -22,7 +22,7 @@ def read_judged_texts(path: Path, encoding: str = UTF8) -> dict[tuple[str, ...],
     Penn trees give only clauses and verb phrases. A text that occurs both ways is a noun phrase.
     """
     judged: dict[tuple[str, ...], bool] = {}
-    for source in read_sources(path, encoding):
+    for source in read_files(path, encoding):
         found: list[tuple[str, bool]] = []
         if is_conllu(source):
             found = [pair for tree in read_dependency_trees(source) for pair in _subtrees(tree)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.language.phrase import ASIDE, BASE, PREPOSITION, Phrase, base_kinds
 from npbracket.language.tree import OUTSIDE, UNKNOWN_HEAD, Span, crosses
 
@@ -22,6 +21,8 @@ class Stretch:
     is_spaced: Sequence[bool]
     heads: Sequence[int]
     """Positions among `tokens`. Any other number is outside the run."""
+    longest: int
+    """The most words that the phrase may have."""
 
     @property
     def words(self) -> tuple[str, ...]:
@@ -36,11 +37,15 @@ class Stretch:
         traits: Iterable[str],
         settled: Iterable[Span],
         conventions: Iterable[Span],
+        prepositions: Iterable[int],
         sentence: str,
     ) -> Phrase | None:
-        """Make the phrase from spans of tokens, unless it is too short, too long or in quotes."""
+        """Make the phrase from spans of tokens, unless it is too short, too long or in quotes.
+
+        `prepositions` are the tokens that start a prepositional phrase attached to the left.
+        """
         text = " ".join(words := self.words)
-        if not 3 + (sort == PREPOSITION) <= len(words) <= SHORT_PHRASE_WORDS:
+        if not 3 + (sort == PREPOSITION) <= len(words) <= self.longest:
             return None
         if _QUOTE_OR_SQUARE_BRACKET.search(text) or not text[0].isalnum():
             return None
@@ -50,13 +55,21 @@ class Stretch:
             sort = ASIDE
         kinds = base_kinds(len(words), traits) if sort == BASE else frozenset([sort])
         gold = self._word_spans(settled := list(settled))
+        # ((of X) (on Y)) would hold the spans of both attachments of "on Y", and is neither.
+        starts = {self._owners[n] for n in prepositions} & {start for start, _ in gold}
+        hedges = {(a, b) for a in starts for b in {*starts, len(words)} if a < b - 1} - gold
         wanted = set(gold)
         for span in sorted(self._word_spans(map(self._with_marks, [*settled, *conventions]))):
             if not any(crosses(span, other) for other in wanted):
                 wanted.add(span)
-        extra = frozenset(wanted - gold)
         return Phrase(
-            words, gold, conventions=extra, arcs=self._arcs(), kinds=kinds, sentence=sentence
+            words,
+            gold,
+            conventions=frozenset(wanted - gold - hedges),
+            hedges=frozenset(hedges),
+            arcs=self._arcs(),
+            kinds=kinds,
+            sentence=sentence,
         )
 
     @cached_property
