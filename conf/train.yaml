@@ -2,12 +2,11 @@
 defaults:
   - train_schema
   - _self_
-  - task: bracketing
   - dataset: starter
   - corpus: default
   - space: nmf
-  - composition: wadd
-  - classifier: svm
+  - composition: null
+  - classifier: null
   - experiment: null
   - launcher: null
   - search: null

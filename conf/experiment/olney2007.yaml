@@ -1,4 +1,3 @@
 # @package _global_
 # Semantic heads (Olney 2007). Needs corpus.path; a treebank in dataset.path is scored.
-defaults:
-  - override /task: heads
+task: heads

@@ -1,7 +1,6 @@
 # @package _global_
 # For evaluate.py: the tuning grid of Lazaridou et al. (2013), scored on MEN in dataset.path.
-defaults:
-  - override /task: similarity
+task: similarity
 space:
   phrases: 0
 hydra:

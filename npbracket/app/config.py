@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
+from omegaconf import DictConfig, OmegaConf
 
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
@@ -89,11 +90,6 @@ class JudgementSettings:
 
 
 @dataclass
-class TaskSettings:
-    name: str = "bracketing"
-
-
-@dataclass
 class SweepSettings:
     path: str | None = None
 
@@ -102,17 +98,17 @@ class SweepSettings:
 class Config:
     """The settings that both scripts take. docs/configuration.md explains each."""
 
-    task: TaskSettings = field(default_factory=TaskSettings)
+    task: str = "bracketing"
     dataset: DatasetSettings = field(default_factory=DatasetSettings)
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     workers: Workers = field(default_factory=Workers)
     space: SpaceSource = field(default_factory=SpaceSource)
     vectors: VectorSettings = field(default_factory=VectorSettings)
-    composition: dict[str, Any] = field(default_factory=dict)
+    composition: dict[str, Any] = field(default_factory=lambda: {"name": "wadd"})
     training: TrainingSettings = field(default_factory=TrainingSettings)
     features: list[str] = field(default_factory=lambda: ["pmi", "plausibility"])
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
-    classifier: dict[str, Any] = field(default_factory=dict)
+    classifier: dict[str, Any] = field(default_factory=lambda: {"name": "svm"})
     folds: FoldSettings = field(default_factory=FoldSettings)
     heads: HeadSettings = field(default_factory=HeadSettings)
     compositionality: CompositionalitySettings = field(default_factory=CompositionalitySettings)
@@ -124,6 +120,8 @@ class Config:
     """A label for the run, in its own table and in a sweep's report."""
     tensorboard: bool = False
     """Write each epoch's losses into the run's folder as TensorBoard event files."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The settings of a user's own task."""
 
     def __post_init__(self) -> None:
         seeds = {"seed": self.seed, "space.seed": self.space.seed, "folds.seed": self.folds.seed}
@@ -160,7 +158,15 @@ class EvaluateConfig(Config):
     sweep: SweepSettings = field(default_factory=SweepSettings)
 
 
-ConfigStore.instance().store("train_schema", TrainConfig)
-ConfigStore.instance().store("evaluate_schema", EvaluateConfig)
+def _schema(settings: type[Config]) -> DictConfig:
+    """Let Hydra pass any option of a model or a task, since only its own class can check it."""
+    schema = OmegaConf.structured(settings)
+    for group in ("composition", "classifier", "options"):
+        OmegaConf.set_struct(schema[group], False)
+    return schema
+
+
+ConfigStore.instance().store("train_schema", _schema(TrainConfig))
+ConfigStore.instance().store("evaluate_schema", _schema(EvaluateConfig))
 # This has no file in conf/, which would hide a gated.yaml in a user's own --config-dir.
 ConfigStore.instance().store("gated", {"name": "gated"}, group="composition")

@@ -15,7 +15,6 @@ def main() -> None:
 def _run(settings: Any) -> float | None:
     """Run the task, and in a search return its score, which the search maximises."""
     from npbracket.app.launching import run_task
-    from npbracket.app.tasks import EVALUATION_TASKS
 
-    objective = run_task(settings, EVALUATION_TASKS).metrics.get("objective")
+    objective = run_task(settings, "evaluate").metrics.get("objective")
     return objective["value"] if objective else None

@@ -1,7 +1,7 @@
 """One run's settings turned into the things that tasks need, each made when first asked for."""
 
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -9,9 +9,11 @@ from typing import Any, Generic, TypeVar
 import torch
 
 from npbracket import assets
-from npbracket.app.config import Config, TrainConfig
+from npbracket.app.config import Config, EvaluateConfig, TrainConfig
+from npbracket.app.origin import content_hash
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.features import expand_names, patterns_needed
+from npbracket.bracketing.model import model_folder
 from npbracket.bracketing.paper.coordination import COORDINATED
 from npbracket.bracketing.paper.trainer import Trainer, usable_phrases
 from npbracket.bracketing.paper.training import check_counted
@@ -55,6 +57,28 @@ class Job(Generic[C]):
     extra_patterns: tuple[str, ...] = ()
     """The corpus patterns that the task needs counts of, beyond those of the features."""
     is_in_search: bool = False
+    chosen: frozenset[str] = frozenset()
+    """The keys and groups that the user set, if only to their defaults."""
+    data: dict[str, str] = field(default_factory=dict)
+    """A hash of each input's content, by the name of its setting, for the run's origin."""
+
+    def input(self, setting: str, path: str) -> Path:
+        """Return the path that a setting gives, which must exist, and record what it holds."""
+        found = existing(path)
+        self.data[setting] = content_hash(found)
+        return found
+
+    def record_given_inputs(self) -> None:
+        """Record the files that the settings name. The others are recorded as they are read."""
+        settings = asdict(self.config)
+        paths = {name: settings.get(name) for name in ("coordination", "predictions")}
+        paths |= {"vectors": self.config.vectors.words, "space": self.config.space.path}
+        paths |= {"vectors.phrases": self.config.vectors.phrases}
+        paths |= {f"judgements.{k}": path for k, path in settings.get("judgements", {}).items()}
+        paths |= {k: model_folder(settings[k]) for k in ("model", "init") if settings.get(k)}
+        for setting, path in paths.items():
+            if path and Path(path).expanduser().exists():  # the task explains a missing one
+                self.input(setting, path)
 
     @cached_property
     def cache(self) -> Cache:
@@ -65,8 +89,10 @@ class Job(Generic[C]):
     def corpus(self) -> Corpus:
         """The corpus, which must have been given."""
         if not self.config.corpus.path:
-            raise NpbracketError(f"task={self.config.task.name} learns from text. Set corpus.path.")
-        return Corpus(self.config.corpus, self.cache, self.config.workers)
+            raise NpbracketError(f"task={self.config.task} learns from text. Set corpus.path.")
+        corpus = Corpus(self.config.corpus, self.cache, self.config.workers)
+        self.data["corpus"] = corpus.key
+        return corpus
 
     @cached_property
     def space(self) -> Space:
@@ -111,26 +137,37 @@ class Job(Generic[C]):
     def model(self) -> Bracketer:
         """The saved model, or the bundled one. Settings that describe another model are refused."""
         config = self.config
-        model = Bracketer.load(getattr(config, "model", None), str(self.device))
-        given, default, design = config.composition, Config(), model.model.design
-        classifier = design.get("classifier", {}).get("name")
-        differs = {
-            "composition": given != {"name": "wadd"}
-            and any(design["composition"].get(key, value) != value for key, value in given.items()),
-            "features": config.features != default.features
-            and {*expand_names(config.features)} != {*design.get("features", ())},
-            "classifier": config.classifier["name"] not in ("svm", classifier),
-        }
-        if wrong := [key for key, is_different in differs.items() if is_different]:
+        name = config.model if isinstance(config, EvaluateConfig) else None
+        model = Bracketer.load(name, str(self.device))
+        if not name:
+            self.data["model"] = content_hash(model_folder(name))
+        if wrong := self._unlike(model.model.design):
             raise NpbracketError(
-                f"task={config.task.name} scores {model!r}, which was not made with the given "
+                f"task={config.task} scores {model!r}, which was not made with the given "
                 f"{' and '.join(wrong)}. To try other settings, train with train.py."
             )
         return model
 
+    def _unlike(self, design: dict[str, Any]) -> list[str]:
+        """Name the parts that the user has chosen, and that differ from a model's own."""
+        config, default, unlike = self.config, Config(), []
+        for part, given in [("composition", config.composition), ("classifier", config.classifier)]:
+            is_chosen = part in self.chosen or given != getattr(default, part)
+            if is_chosen and not given.items() <= design.get(part, {}).items():
+                unlike.append(part)
+        is_chosen = "features" in self.chosen or config.features != default.features
+        if is_chosen and {*expand_names(config.features)} != {*design.get("features", ())}:
+            unlike.append("features")
+        return unlike
+
     @cached_property
     def dataset_paths(self) -> list[Path]:
         """The dataset's files and folders, which are downloaded if need be."""
+        paths = self._find_dataset()
+        self.data["dataset"] = content_hash(*paths)
+        return paths
+
+    def _find_dataset(self) -> list[Path]:
         dataset = self.config.dataset
         if dataset.paths:
             if dataset.download:
@@ -138,19 +175,10 @@ class Job(Generic[C]):
             return [existing(path) for path in dataset.paths]
         if dataset.download:
             return [download(dataset.download, self.cache.root)]
-        if self.config.task.name not in _TASKS_WITH_STARTER_PHRASES:
-            raise NpbracketError(f"task={self.config.task.name} needs a file. Set dataset.path.")
+        if self.config.task not in _TASKS_WITH_STARTER_PHRASES:
+            raise NpbracketError(f"task={self.config.task} needs a file. Set dataset.path.")
         log.info("Using the starter phrases, which are model-labelled.")
         return [assets.STARTER_PHRASES]
-
-    @property
-    def dataset_path(self) -> Path:
-        """The dataset's file or folder, for a task that reads only one."""
-        if len(self.dataset_paths) > 1:
-            raise NpbracketError(
-                f"task={self.config.task.name} reads one dataset.path. Put the files in one folder."
-            )
-        return self.dataset_paths[0]
 
     def phrases(self, max_words: int | None = None) -> list[Phrase]:
         """Return the dataset's phrases that have a binary tree and a length that was asked for."""
@@ -179,7 +207,7 @@ class Job(Generic[C]):
     def patterns(self) -> set[str]:
         """The corpus patterns that the run needs counts of, beside adjacency."""
         of_coordination = [COORDINATED] if self._coordination_treebank else []
-        if self.config.dataset.phrases == "all" or self.config.task.name.startswith("recursive"):
+        if self.config.dataset.phrases == "all" or self.config.task.startswith("recursive"):
             return {*CUES}
         return {*patterns_needed(self.config.features), *self.extra_patterns, *of_coordination}
 
@@ -196,6 +224,8 @@ class Job(Generic[C]):
             )
         if self.config.corpus.path:
             return build_space(self.corpus, settings, self.device, self.patterns)
+        if not saved:
+            self.data["space"] = content_hash(assets.SPACE)
         space = load_space(saved, settings, self.cache, self.device)
         check_counted(space, set(self.extra_patterns))
         return space

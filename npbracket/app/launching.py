@@ -7,14 +7,13 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
-import torch
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import env_override
 from hydra.errors import HydraException
@@ -22,21 +21,24 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+import npbracket.app.tasks  # noqa: F401 (registers the built-in tasks)
 from npbracket.app.config import Config
 from npbracket.app.job import Job
+from npbracket.app.origin import code_origin, library_versions, plugin_hashes
 from npbracket.app.overrides import CommandLine
 from npbracket.app.plugins import import_plugins
 from npbracket.app.quitting import describe, quit_with
 from npbracket.app.run_folder import LaunchRecord, RunFolder
+from npbracket.app.task import Script, find_task
 from npbracket.common.devices import claim_device
 from npbracket.composition.minibatch import DivergedError
-from npbracket.errors import NpbracketError, check_choice
+from npbracket.errors import NpbracketError
 from npbracket.evaluation.metrics import Objective
 from npbracket.evaluation.report import Report
+from npbracket.tracking import tensorboard
 
 log = logging.getLogger(__name__)
 
-Tasks = Mapping[str, Callable[[Job[Any]], Report]]
 
 # A wheel has conf/ inside the package, and a checkout has it beside the package.
 _CONF = next(p / "conf" for p in Path(__file__).resolve().parents[1:] if (p / "conf").is_dir())
@@ -57,15 +59,12 @@ def launch(config_name: str, run: Callable[[DictConfig], Any]) -> None:
     def job(settings: DictConfig) -> Any:
         return _run_job(run, settings, command, started)
 
-    sys.argv[1:] = command.for_hydra()
     try:
         # Hydra would print its own tracebacks; this has it pass errors on instead.
         with env_override({"HYDRA_FULL_ERROR": "1"}):
             hydra.main(str(_CONF), config_name, version_base="1.3")(job)()
     except (HydraException, OmegaConfBaseException) as error:
         raise _setting_error(error) from None
-    finally:
-        sys.argv[1:] = command.arguments
 
 
 def _run_job(
@@ -83,7 +82,7 @@ def _run_job(
         _launch.reset(token)
 
 
-def run_task(settings: DictConfig, tasks: Tasks) -> Report:
+def run_task(settings: DictConfig, script: Script) -> Report:
     """Run the task that `settings` names, print its report, and save it or the error."""
     runtime = HydraConfig.get()
     folder, is_in_sweep = (
@@ -94,10 +93,30 @@ def run_task(settings: DictConfig, tasks: Tasks) -> Report:
     try:
         folder.begin()
         config = _configure(settings, folder)
-        check_choice("task", config.task.name, tasks)
+        task = find_task(script, config.task)
+        task.check(config)
+        chosen = {group for group, choice in runtime.runtime.choices.items() if choice}
+        chosen |= {override.partition("=")[0].lstrip("+") for override in runtime.overrides.task}
+        origin = code_origin()
         with claim_device(config.device) as device:
-            job = Job(config, folder.working, device, is_in_sweep, is_in_search=is_in_search)
-            report = tasks[config.task.name](job)
+            job = Job(
+                config,
+                folder.working,
+                device,
+                is_in_sweep,
+                task.patterns,
+                is_in_search,
+                frozenset(chosen),
+            )
+            job.record_given_inputs()
+            with tensorboard(job.output / "tensorboard") if config.tensorboard else nullcontext():
+                report = task.run(job)
+        report.metrics["origin"] = {
+            **origin,
+            "versions": library_versions(),
+            "data": job.data,
+            "plugins": plugin_hashes(config.plugins),
+        }
         folder.finish(_with_objective(report) if is_in_search else report)
     except (NpbracketError, OSError, MemoryError) as error:
         folder.fail(describe(error))
@@ -157,9 +176,3 @@ def _setting_error(error: Exception) -> NpbracketError:
     lines = text.partition("Config search path")[0].splitlines()
     kept = (line for line in lines if line.strip() and not re.match(r"\s+\w+_type=", line))
     return NpbracketError("\n".join(kept))
-
-
-def job_device(name: str, job_number: int = 0) -> torch.device:
-    """Return the device that a job would get now, whatever its number."""
-    with claim_device(name) as device:
-        return device

@@ -15,9 +15,8 @@ def main() -> None:
 def _run(settings: Any) -> float | None:
     """Run the task, and return what a search should maximise. That is never a test score."""
     from npbracket.app.launching import run_task
-    from npbracket.app.tasks import TRAINING_TASKS
 
-    metrics = run_task(settings, TRAINING_TASKS).metrics
+    metrics = run_task(settings, "train").metrics
     if objective := metrics.get("objective"):
         return objective["value"] if objective["maximise"] else -objective["value"]
     return metrics.get("development_accuracy")

@@ -138,3 +138,4 @@ class Metrics(Agreement, total=False):
 
     cost: Cost
     curves: Curves
+    origin: Mapping[str, Any]

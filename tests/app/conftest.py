@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from npbracket.app import cli, evaluate, train
+from npbracket.app.task import Task
 
 
 @dataclass
@@ -77,11 +78,18 @@ def tiny_overrides(tiny_corpus_file, tiny_dataset_file, tiny_space_settings, tin
 
 
 @pytest.fixture
-def run_script(run_in_process, tiny_overrides, tmp_path):
-    """Run `train` or `evaluate` into a new folder."""
-    numbers = count()
+def run_script(run_in_process, tiny_overrides, tmp_path, monkeypatch):
+    """Run `train` or `evaluate` into a new folder. A task need not read the settings in `base`."""
+    numbers, ignored = count(), Task.ignored
+
+    def keys(overrides):
+        return {str(override).partition("=")[0] for override in overrides}
 
     def run(script, *overrides, base=tiny_overrides):
+        spare = keys(base) - keys(overrides)
+        monkeypatch.setattr(
+            Task, "ignored", lambda *given: [key for key in ignored(*given) if key not in spare]
+        )
         folder = tmp_path / f"run-{next(numbers)}"
         arguments = [f"hydra.run.dir={folder}", f"hydra.sweep.dir={folder}", *base, *overrides]
         arguments.sort(key=lambda argument: not argument.startswith("-"))

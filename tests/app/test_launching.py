@@ -6,6 +6,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from npbracket import NpbracketError
+from npbracket.app.task import Task, changed_settings
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
 from npbracket.app.tasks.sweep import find_runs
 from npbracket.common.artifacts import replacing
@@ -31,7 +32,7 @@ def stand_in(job):
 
 @pytest.fixture
 def run(run_script, monkeypatch, tmp_path):
-    monkeypatch.setitem(TRAINING_TASKS, "bracketing", stand_in)
+    monkeypatch.setitem(TRAINING_TASKS, "bracketing", Task(stand_in, changed_settings))
     folders = [f"hydra.run.dir={tmp_path}/out", f"hydra.sweep.dir={tmp_path}/out"]
     return lambda command, script="train": run_script(script, *command.split(), base=folders)
 
@@ -112,7 +113,9 @@ def test_a_diverged_trial_does_not_end_a_search_but_a_mistake_does(run, out):
 def test_evaluate_searches_on_the_score_of_its_task(run, out, monkeypatch):
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     monkeypatch.setitem(
-        EVALUATION_TASKS, "similarity", lambda job: Report([], {"spearman": job.config.seed / 10})
+        EVALUATION_TASKS,
+        "similarity",
+        Task(lambda job: Report([], {"spearman": job.config.seed / 10}), []),
     )
     command = "task=similarity search=optuna seed=range(9) hydra.sweeper.n_trials=2"
     assert run(command, "evaluate").error is None

@@ -7,7 +7,7 @@ import yaml
 
 import npbracket as nb
 from npbracket.app.config import EvaluateConfig, TrainConfig
-from npbracket.app.task import given_settings
+from npbracket.app.task import changed_settings
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
 
 QUICK = "classifier.strengths=[1]"
@@ -62,7 +62,7 @@ def test_a_setting_that_would_misname_the_result_is_refused(
 )
 def test_tasks_declare_only_settings_that_exist(tasks, schema):
     config = schema(composition={"name": "wadd"}, classifier={"name": "mlp"})
-    assert given_settings(config) == ["classifier"]
+    assert changed_settings(config) == ["classifier"]
     for task in tasks.values():
         for key in task.reads(config) if callable(task.reads) else task.reads:
             group, _, inner = key.partition(".")

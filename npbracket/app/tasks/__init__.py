@@ -1,7 +1,14 @@
 """What `task=` chooses among, and the settings that each task reads."""
 
 from npbracket.app.config import Config, EvaluateConfig, TrainConfig
-from npbracket.app.task import Task, given_settings
+from npbracket.app.job import Job
+from npbracket.app.task import (
+    EVALUATION_TASKS,
+    TRAINING_TASKS,
+    Task,
+    changed_settings,
+    register_task,
+)
 from npbracket.app.tasks import (
     bracketing,
     heads,
@@ -13,7 +20,10 @@ from npbracket.app.tasks import (
     vectors,
 )
 from npbracket.bracketing.paper.coordination import COORDINATED
+from npbracket.evaluation.report import Report
 from npbracket.heads.kind_kernel import KIND_PATTERNS
+
+__all__ = ["COMPOSITION", "PHRASES", "SPACE", "Job", "Report", "register_task"]
 
 FILE = ("dataset.path", "dataset.download", "dataset.encoding")
 TABLE = (*FILE, "dataset.columns")
@@ -21,8 +31,7 @@ PHRASES = (*TABLE, "dataset.min_words", "dataset.max_words")
 SPACE = ("corpus", "space", "vectors")
 COMPOSITION = (*SPACE, "composition", "training")
 # `Job.model` refuses a composition, features or a classifier that a saved model was not made with.
-_WITH_A_MODEL = ("vectors", "dataset.limit", "training.limit")
-_WITHOUT_EFFECT = (*SPACE, "training.limit", "training.loss")
+MODEL = ("model", "composition", "features", "classifier")
 
 
 def _cross_validating(config: Config) -> list[str]:
@@ -46,13 +55,13 @@ def _recursive(config: TrainConfig) -> list[str]:
     labels = [*PHRASES, "dataset.phrases", "dataset.limit", "folds.count", "folds.seed"]
     training = [f"training.{key}" for key in ("learning_rate", "batch_size", "epochs", "patience")]
     model = ["composition", "recursive", "init", *([] if config.init else SPACE)]
-    if config.task.name == recursive.WITH_ENCODER:
+    if config.task == recursive.WITH_ENCODER:
         model += ["encoder.models", "encoder.depth", "encoder.use_sentences"]
     return [*labels, *training, *model, "controls", "objective"]
 
 
 def _rating(config: EvaluateConfig) -> list[str]:
-    return [*TABLE, *(["model"] if config.model else COMPOSITION)]
+    return [*TABLE, *(MODEL if config.model else COMPOSITION)]
 
 
 def _finding_heads(config: EvaluateConfig) -> list[str]:
@@ -68,31 +77,30 @@ def _compositionality(config: EvaluateConfig) -> list[str]:
     return [*_rating(config), *(["corpus", "compositionality"] if config.corpus.path else [])]
 
 
-TRAINING_TASKS = {
+TRAINING_TASKS |= {
     "bracketing": Task(training.train_bracketer, _training),
-    "recursive": Task(recursive.train_recursive, _recursive, _WITHOUT_EFFECT),
-    "recursive_encoder": Task(recursive.train_recursive, _recursive, _WITHOUT_EFFECT),
+    "recursive": Task(recursive.train_recursive, _recursive),
+    "recursive_encoder": Task(recursive.train_recursive, _recursive),
     "heads": Task(heads.train_finder, [*FILE, "corpus", "heads"]),
     # It is given the settings of the run that it prepares for, whatever those are.
-    "prepare": Task(prepare.prepare_cache, given_settings),
+    "prepare": Task(prepare.prepare_cache, changed_settings),
     "kinds": Task(meaning.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
 }
-EVALUATION_TASKS = {
+EVALUATION_TASKS |= {
     "bracketing": Task(
         bracketing.score_model,
-        [*PHRASES, "dataset.tags", "dataset.phrases", "model"],
-        _WITH_A_MODEL,
+        [*PHRASES, "dataset.tags", "dataset.phrases", *MODEL],
     ),
     "compare": Task(bracketing.compare_with_paper, _cross_validating),
     "coordination": Task(
         bracketing.score_coordination, [*FILE, *COMPOSITION], patterns=(COORDINATED,)
     ),
-    "similarity": Task(vectors.score_similarity, _rating, _WITH_A_MODEL),
-    "plausibility": Task(vectors.score_plausibility, _rating, _WITH_A_MODEL),
+    "similarity": Task(vectors.score_similarity, _rating),
+    "plausibility": Task(vectors.score_plausibility, _rating),
     "reconstruction": Task(vectors.score_reconstruction, [*COMPOSITION, "model"]),
     "heads": Task(heads.score_heads, _finding_heads),
     "induction": Task(heads.score_induction, _finding_heads),
     "kinds": Task(meaning.score_kinds, _scoring_kinds),
-    "compositionality": Task(meaning.score_own_phrases, _compositionality, _WITH_A_MODEL),
-    "sweep": Task(sweep.report_sweep, ["sweep"], refuses=()),
+    "compositionality": Task(meaning.score_own_phrases, _compositionality),
+    "sweep": Task(sweep.report_sweep, ["sweep"]),
 }

@@ -42,7 +42,7 @@ def _corpus_or_finder(job: Job[C]) -> Corpus | SignalFinder:
         return job.corpus
     if not model and config.heads.convention != CONTENT:
         raise NpbracketError(
-            f"task={config.task.name} learns from text. Set corpus.path; or score a saved finder "
+            f"task={config.task} learns from text. Set corpus.path; or score a saved finder "
             "with model=DIR, or the bundled one with heads.convention=content."
         )
     finder = SignalFinder.load(model, job.device)

@@ -68,7 +68,7 @@ def _trainer(job: Job[TrainConfig]) -> RecursiveTrainer:
         recursive=config.recursive,
         training=config.training,
         folds=config.folds,
-        encoder=config.encoder if config.task.name == WITH_ENCODER else None,
+        encoder=config.encoder if config.task == WITH_ENCODER else None,
         init=config.init,
         limit=config.dataset.limit,
         seed=config.seed,
@@ -81,6 +81,6 @@ def _wants_control(job: Job[TrainConfig]) -> bool:
     """The control trains the model again, so a sweep runs it unasked only where that is cheap."""
     config = job.config
     if config.controls is None:
-        is_cheap = config.task.name != WITH_ENCODER and not job.is_in_search
+        is_cheap = config.task != WITH_ENCODER and not job.is_in_search
         return job.is_in_sweep and is_cheap and config.recursive.vectors and not config.init
     return config.controls

@@ -52,7 +52,7 @@ def find_runs(root: Path) -> list[Run]:
     """Read every run at any depth, so that several sweeps can make one report."""
     folders = sorted((path.parent for path in root.rglob(HYDRA_RECORDS)), key=_natural_order)
     launches = [_read_launch(folder) for folder in folders]
-    launches = [launch for launch in launches if launch.config.get("task.name") != "sweep"]
+    launches = [launch for launch in launches if launch.config.get("task") != "sweep"]
     missing, leftovers = [], _older_than_siblings(launches)
     for plan in sorted(root.rglob("multirun.yaml")):
         planned = _read_plan(plan)

@@ -34,7 +34,7 @@ hydra: {sweeper: {params: {rate: "1,2"}}}
 COMMANDS = [
     "-m features=[pmi],[pmi,pos] seed=range(3) hydra.sweep.dir=grid",
     "note='a,b=c' hydra.run.dir=single",
-    "task.name=sweep hydra.run.dir=grid/report",
+    "task=sweep hydra.run.dir=grid/report",
 ]
 
 
