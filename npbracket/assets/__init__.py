@@ -10,4 +10,5 @@ EXAMPLES = Path(__file__).with_name("examples.txt")
 HEAD_FINDER = Path(__file__).with_name("heads")
 KIND_SCORER = Path(__file__).with_name("kinds")
 STARTER_PHRASES = Path(__file__).with_name("starter.tsv")
+DATASET_SOURCES = Path(__file__).with_name("sources.tsv")
 MODELS = {"bundled": MODEL}

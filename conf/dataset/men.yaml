@@ -1,0 +1,2 @@
+# MEN (Bruni, Tran and Baroni 2014), CC BY 2.0
+download: men
