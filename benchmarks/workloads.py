@@ -24,8 +24,7 @@ from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.heads.kinds import KindScorer
 from npbracket.language.phrase import Phrase
 from npbracket.space import nmf
-from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.space.svd import truncated_svd
+from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
 from npbracket.space.weighting import weigh
 
 Work = Callable[[], np.ndarray | float]

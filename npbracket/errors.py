@@ -1,8 +1,16 @@
 """The errors that users are meant to read."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+# A full CPU, a full cuBLAS and a bad driver are plain RuntimeErrors, known only by their text.
+_OUT_OF_MEMORY = re.compile(r"out of memory|DefaultCPUAllocator|_ALLOC_FAILED")
+_GPU_FAILURE = re.compile(
+    r"CUDA (error|driver|unknown error)|NVIDIA driver|No CUDA GPUs|cuDNN error|cusolver error"
+    r"|cudaGetDeviceCount"
+)
 
 
 class NpbracketError(Exception):
@@ -11,6 +19,10 @@ class NpbracketError(Exception):
 
 class DamagedError(NpbracketError):
     """A saved folder is not as it was written."""
+
+
+class DeviceError(NpbracketError):
+    """Memory ran out, or the GPU or its driver failed."""
 
 
 def line_error(path: Path | str, line: int, problem: str) -> NpbracketError:
@@ -33,3 +45,19 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise NpbracketError(
             f"{error}. In npbracket's source folder, run: pip install '.[{extra}]'"
         ) from None
+
+
+@contextmanager
+def explaining_device_errors() -> Iterator[None]:
+    """Turn torch's memory and driver errors into a `DeviceError` that says what to do."""
+    try:
+        yield
+    except RuntimeError as error:
+        text = str(error).partition("\n")[0]
+        if _OUT_OF_MEMORY.search(text):
+            remedy = "Use a smaller batch, space or model, or a device with more free memory."
+            raise DeviceError(f"Out of memory: {text}\n{remedy}") from error
+        if _GPU_FAILURE.search(text):
+            remedy = "Check the GPU and its driver with nvidia-smi, or use the device cpu."
+            raise DeviceError(f"The GPU failed: {text}\n{remedy}") from error
+        raise

@@ -1,15 +1,12 @@
-import os
 import tempfile
 
 import pytest
 import torch
 
 from npbracket.app.quitting import quitting_quietly
-from npbracket.common import threads
-from npbracket.common.device_errors import DeviceError, explaining_device_errors
-from npbracket.common.devices import claim_device
+from npbracket.common.devices import claim_device, fit_threads_to_job
 from npbracket.common.tensors import CPU, resolve_device, seeded
-from npbracket.errors import NpbracketError
+from npbracket.errors import DeviceError, NpbracketError, explaining_device_errors
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 11040)."
 
@@ -101,20 +98,11 @@ def test_seeding_one_gpu_restores_them_all(free_memory, monkeypatch):
     assert states == dict(enumerate("abc"))
 
 
-@pytest.mark.parametrize(
-    ("own", "policy"), [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "ACTIVE"}, "ACTIVE")]
-)
-def test_idle_threads_sleep_unless_the_user_says_otherwise(monkeypatch, own, policy):
-    monkeypatch.setattr(os, "environ", dict(own))
-    threads.let_idle_threads_sleep()
-    assert os.environ["OMP_WAIT_POLICY"] == policy
-
-
 def test_a_job_uses_only_the_cores_that_slurm_gave_it(monkeypatch):
     asked = []
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 64)
     monkeypatch.setattr(torch, "set_num_threads", asked.append)
-    threads.fit_threads_to_job()
+    fit_threads_to_job()
     assert asked == [1]

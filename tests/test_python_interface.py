@@ -16,7 +16,7 @@ from torch import nn
 import npbracket as nb
 from npbracket.bracketing.features import FEATURE_SETS, FeatureSet
 from npbracket.bracketing.paper import trainer
-from npbracket.composition import Composition, registry
+from npbracket.composition import Composition, base
 from npbracket.language.phrase import Phrase
 
 QUICK = {"classifier": {"name": "svm", "strengths": [1]}, "folds": {"count": 3}}
@@ -128,7 +128,7 @@ def test_an_instance_is_copied_and_saved_under_its_registered_name(
     assert own.share == 0.5 != model.composer.models["noun"].share
     with pytest.raises(nb.NpbracketError, match="register"):
         model.save(tmp_path / "model")
-    monkeypatch.setitem(registry.MODELS, "leaning", Leaning)
+    monkeypatch.setitem(base.MODELS, "leaning", Leaning)
     nb.Bracketer.train(tiny_phrases, tiny_space, **settings).save(tmp_path / "model")
     saved = json.loads((tmp_path / "model/model.json").read_text())
     assert saved["composition"] == {"name": "leaning", "power": 2}

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from npbracket.common.device_errors import explaining_device_errors
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, explaining_device_errors
 
 
 def describe(error: Exception) -> str:

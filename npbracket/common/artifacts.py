@@ -16,12 +16,10 @@ from backports import zstd
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from npbracket.common.checksums import checksum, is_intact
-from npbracket.common.device_errors import explaining_device_errors
 from npbracket.common.limits import MAX_UNPACKED_BYTES, MAX_VECTOR_DIMENSIONS
 from npbracket.common.migrations import migrate
-from npbracket.common.writing import atomic_folder, write_json
-from npbracket.errors import DamagedError, NpbracketError
+from npbracket.common.writing import atomic_folder, checksum, is_intact, write_json
+from npbracket.errors import DamagedError, NpbracketError, explaining_device_errors
 
 FORMAT_VERSION = 3
 Arrays = dict[str, np.ndarray]

@@ -6,6 +6,8 @@ import json
 import logging
 import os
 import shutil
+import uuid
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,15 +18,14 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
-from npbracket.common.checksums import checksum, is_intact
-from npbracket.common.claims import Claims, is_claimed
-from npbracket.common.writing import naming_full_disk, write_json
+from npbracket.common.writing import checksum, is_intact, naming_full_disk, write_json
 
 log = logging.getLogger(__name__)
 
 # Raise when a stage would give another result for the same inputs and settings.
 _CACHE_VERSION = 1
 _MANIFEST = "manifest.json"
+_THIS_PROCESS = uuid.uuid4().hex
 _ENTRY_PATTERN = "stages/*-" + "[0-9a-f]" * 20
 
 
@@ -48,9 +49,6 @@ class CacheEntry:
     stage: str
     size: int
     finished: bool
-
-
-Entry = CacheEntry  # its name in release 0.1
 
 
 class Cache:
@@ -104,7 +102,7 @@ class Cache:
         return folder
 
     @cached_property
-    def _claims(self) -> Claims:
+    def _claims(self) -> "Claims":
         return Claims(self.root / "claims")
 
     def entries(self) -> list[CacheEntry]:
@@ -126,7 +124,7 @@ class Cache:
                 # A job that claims the entry from now on finds it unfinished, and waits.
                 with suppress(FileNotFoundError):
                     manifest.rename(hidden)
-                is_used = is_claimed(self.root / "claims", entry.folder.name)
+                is_used = _is_claimed(self.root / "claims", entry.folder.name)
                 with suppress(FileNotFoundError):
                     if is_used:
                         hidden.rename(manifest)
@@ -180,3 +178,45 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+class Claims:
+    """The entries that one `Cache` has handed out. They lapse when this object is collected.
+
+    They are a folder with an empty file for each entry, and count for as long as the job holds the
+    folder's lock, which the system releases however the job ends.
+    """
+
+    def __init__(self, root: Path) -> None:
+        root.mkdir(parents=True, exist_ok=True)
+        self._folder = root / f"{_THIS_PROCESS}-{uuid.uuid4().hex[:8]}"
+        lock = _claims_lock(self._folder)
+        lock.acquire()
+        weakref.finalize(self, _withdraw, self._folder, lock)
+
+    def add(self, entry_name: str) -> None:
+        self._folder.mkdir(exist_ok=True)
+        (self._folder / entry_name).touch()
+
+
+def _is_claimed(root: Path, entry_name: str) -> bool:
+    """Return whether another process that is still running has claimed the entry."""
+    for claim in list(root.glob(f"*/{entry_name}")):
+        if not claim.parent.name.startswith(_THIS_PROCESS):
+            lock = _claims_lock(claim.parent)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return True
+            _withdraw(claim.parent, lock)
+    return False
+
+
+def _claims_lock(folder: Path) -> BaseFileLock:
+    return FileLock(folder.with_suffix(".lock"), thread_local=False)
+
+
+def _withdraw(folder: Path, lock: BaseFileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)

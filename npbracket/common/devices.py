@@ -10,9 +10,9 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
-from npbracket.common.device_errors import explaining_device_errors
+from npbracket.common.resources import usable_cores
 from npbracket.common.tensors import resolve_device
-from npbracket.common.threads import fit_threads_to_job
+from npbracket.errors import explaining_device_errors
 
 _IDLE_SHARE = 0.9  # a GPU with this much of its memory free is taken without looking further
 
@@ -31,6 +31,12 @@ def claim_device(name: str) -> Iterator[torch.device]:
             gpus = torch.cuda.device_count()
             device = torch.device("cuda", _claim_gpu(gpus, claims) if gpus > 1 else 0)
         yield device
+
+
+def fit_threads_to_job() -> None:
+    """Use no more threads than the job has cores. torch knows nothing of quotas or of SLURM."""
+    if "OMP_NUM_THREADS" not in os.environ and usable_cores() < torch.get_num_threads():
+        torch.set_num_threads(usable_cores())
 
 
 def _claim_gpu(gpus: int, claims: ExitStack) -> int:

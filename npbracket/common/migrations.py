@@ -13,7 +13,7 @@ def migrate(
     """Bring a saved artifact's settings and arrays up to the current format, in place."""
     if kind == "model" and version < 3:
         settings["family"] = "recursive" if "network" in settings else "paper"
-        _rename_gated(settings["composition"])
+        _rename_gated(settings.get("composition", {}))
         _rename_gated(settings.get("network", {}).get("composition", {}))
 
 

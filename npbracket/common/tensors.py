@@ -9,8 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from npbracket.common.artifacts import Arrays
-from npbracket.common.device_errors import DeviceError
-from npbracket.errors import NpbracketError
+from npbracket.errors import DeviceError, NpbracketError
 
 CPU = torch.device("cpu")
 _CPU_CHUNK_BYTES = 24 << 20  # malloc reuses blocks of this size; larger ones are mapped afresh

@@ -1,4 +1,4 @@
-"""Writes that either happen whole or leave what was there."""
+"""Writes that either happen whole or leave what was there, and checksums that tell which."""
 
 import csv
 import errno
@@ -139,3 +139,16 @@ def write_table(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(spreadsheet_row(columns))
         writer.writerows(spreadsheet_row(row.get(key) for key in columns) for row in rows)
+
+
+def checksum(path: Path) -> int:
+    """Return the CRC-32 of a file."""
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 22):
+            value = zlib.crc32(block, value)
+    return value
+
+
+def is_intact(path: Path, expected: int) -> bool:
+    return path.is_file() and checksum(path) == expected

@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
+from npbracket.common.registry import Registry
+
 NO_WORD = -1
 
 
@@ -104,6 +106,11 @@ class Composition(nn.Module):
     @property
     def has_exact_fit(self) -> bool:
         return type(self).fit_exact is not Composition.fit_exact
+
+
+MODELS: Registry[Composition] = Registry("composition model", "npbracket.compositions")
+register = MODELS.register
+model_class = MODELS.find
 
 
 def number_frequent_words(rows: Tensor, word_count: int, min_count: int) -> Tensor:

@@ -13,8 +13,7 @@ from torch import Tensor, nn
 from npbracket.common.artifacts import Arrays
 from npbracket.common.options import check_options
 from npbracket.common.tensors import chunks, unit
-from npbracket.composition.base import Composition, Constituent
-from npbracket.composition.registry import MODELS, model_class
+from npbracket.composition.base import MODELS, Composition, Constituent, model_class
 from npbracket.errors import NpbracketError, check_choice
 
 ADJECTIVE_NOUN, NOUN_NOUN, BOTH = "adjective", "noun", "both"

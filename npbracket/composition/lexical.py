@@ -9,9 +9,9 @@ from npbracket.composition.base import (
     Constituent,
     Examples,
     number_frequent_words,
+    register,
 )
 from npbracket.composition.linear import WeightedAdd
-from npbracket.composition.registry import register
 
 
 class ModifierMatrices(nn.Module):

@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from npbracket.composition.base import Composition, Constituent, Examples
-from npbracket.composition.registry import register
+from npbracket.composition.base import Composition, Constituent, Examples, register
 
 _RIDGE_GRID = torch.logspace(-3, 3, 25, dtype=torch.float64)
 

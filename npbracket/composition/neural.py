@@ -3,8 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from npbracket.composition.base import Composition, Constituent, Examples, number_frequent_words
-from npbracket.composition.registry import register
+from npbracket.composition.base import (
+    Composition,
+    Constituent,
+    Examples,
+    number_frequent_words,
+    register,
+)
 from npbracket.errors import check_choice
 
 _ACTIVATIONS = {"identity": nn.Identity, "relu": nn.ReLU, "tanh": nn.Tanh}

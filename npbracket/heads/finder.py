@@ -193,6 +193,3 @@ class SignalFinder:
         folder = Path(path).expanduser() if path else assets.HEAD_FINDER
         with read_artifact(folder, KIND) as (_, arrays):
             return cls.from_arrays(arrays, resolve_device(device))
-
-
-HeadFinder = SignalFinder  # its name in the first release; npbracket.HeadFinder extends it

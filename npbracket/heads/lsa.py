@@ -14,8 +14,7 @@ from npbracket.common.artifacts import pack_strings, read_artifact, unpack_strin
 from npbracket.common.cache import fingerprint
 from npbracket.heads.settings import HeadSettings
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, Forms, FormStream, tally
-from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.space.svd import truncated_svd
+from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
 from npbracket.space.weighting import log_entropy
 
 LOCAL, GLOBAL = "local", "global"

@@ -14,8 +14,7 @@ from npbracket.corpus.corpus import Corpus
 from npbracket.space import nmf
 from npbracket.space.rows import Rows, choose_rows
 from npbracket.space.settings import SpaceSettings
-from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.space.svd import truncated_svd
+from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
 from npbracket.space.weighting import weigh
 
 

@@ -12,8 +12,7 @@ from torch import Tensor
 
 from npbracket.common.progress import progress
 from npbracket.common.tensors import unit
-from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.space.svd import truncated_svd
+from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
 
 Product = Callable[[Tensor], Tensor]
 Update = Callable[[Tensor, Tensor, Tensor, int], Tensor]

@@ -9,8 +9,8 @@ from npbracket.app.config import EvaluateConfig, TrainConfig
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
 from npbracket.bracketing.classifiers import CLASSIFIERS, make_classifier
 from npbracket.bracketing.features import expand_names
+from npbracket.composition.base import MODELS
 from npbracket.composition.composer import Composer
-from npbracket.composition.registry import MODELS
 
 CONF = Path(__file__).parents[2] / "conf"
 CHOICES = {

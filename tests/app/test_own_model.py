@@ -15,8 +15,8 @@ from npbracket import Bracketer, NpbracketError
 from npbracket.app import cli, evaluate, train
 from npbracket.bracketing.classifiers import CLASSIFIERS
 from npbracket.bracketing.features import FEATURE_SETS
+from npbracket.composition.base import MODELS
 from npbracket.composition.losses import LOSSES
-from npbracket.composition.registry import MODELS
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/own-model.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"^(?:`([\w/.]+)`[^\n]*:\n\n)?```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S)

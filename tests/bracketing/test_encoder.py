@@ -11,8 +11,8 @@ from npbracket import Bracketer, NpbracketError
 from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.features.triples import Triples
 from npbracket.bracketing.paper.training import prepare_features
-from npbracket.common.checksums import checksum
 from npbracket.common.tensors import CPU, seeded
+from npbracket.common.writing import checksum
 
 PHRASES = [["crude", "oil", "banks"], ["hot", "tea", "loan"], ["zorb", "gas-oil", "fish"]]
 

@@ -11,7 +11,7 @@ import pytest
 
 from npbracket import Bracketer, NpbracketError
 from npbracket.common.artifacts import read_artifact, write_artifact
-from npbracket.common.checksums import checksum
+from npbracket.common.writing import checksum
 
 FILES = ["model.json", "model.safetensors", "space/space.json", "space/space.safetensors"]
 LOAD_IN_LITTLE_MEMORY = """

@@ -13,7 +13,7 @@ import pytest
 
 import npbracket
 from npbracket.common.artifacts import read_artifact, write_artifact
-from npbracket.common.checksums import checksum
+from npbracket.common.writing import checksum
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's resource limits")
 

@@ -10,7 +10,7 @@ import torch
 from npbracket.bracketing.features import supervised
 from npbracket.bracketing.paper.training import prepare_features
 from npbracket.common.cache import Cache
-from npbracket.composition import linear, registry
+from npbracket.composition import base, linear
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.patterns import PatternCounts
@@ -44,7 +44,7 @@ def test_a_plugin_is_refitted_when_its_helper_changes(fit, tmp_path, monkeypatch
     (tmp_path / "own_plugin.py").write_text(PLUGIN)
     (tmp_path / "own_helper.py").write_text("SHARE = 1")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(registry.MODELS, "own", importlib.import_module("own_plugin").Own)
+    monkeypatch.setitem(base.MODELS, "own", importlib.import_module("own_plugin").Own)
     assert fit("own").share == 1
     (tmp_path / "own_helper.py").write_text("SHARE = 0.25")
     importlib.reload(sys.modules["own_helper"])

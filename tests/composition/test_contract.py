@@ -10,10 +10,10 @@ from torch.utils._pytree import tree_leaves
 
 from npbracket.common.tensors import module_arrays, restore_module, seeded
 from npbracket.composition import Constituent, Examples
+from npbracket.composition.base import MODELS
 from npbracket.composition.composer import Composer, check_declared_size
 from npbracket.composition.fitting import fit_composer, observed_examples, split_phrases
 from npbracket.composition.minibatch import TrainingSettings, train_epoch
-from npbracket.composition.registry import MODELS
 
 SPECS = [{"name": name} for name, model in MODELS.items() if "npbracket." in model.__module__]
 SPECS.append({"name": "hybrid", "adjective": "lexfunc", "noun": "matrix"})

@@ -7,8 +7,8 @@ import torch
 from sklearn.linear_model import Ridge, RidgeCV
 
 from npbracket.composition import Constituent, Examples
+from npbracket.composition.base import model_class
 from npbracket.composition.linear import ridge_regression
-from npbracket.composition.registry import model_class
 from npbracket.space.formats import read_vectors
 
 MATRICES = torch.randn(5, 4, 4, generator=torch.Generator().manual_seed(1))

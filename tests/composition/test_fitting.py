@@ -7,7 +7,7 @@ import torch
 from npbracket.common.cache import Cache
 from npbracket.common.memory import PeakMemory
 from npbracket.common.tensors import CPU
-from npbracket.composition import Composition, register, registry
+from npbracket.composition import Composition, base, register
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer, split_phrases
 from npbracket.composition.minibatch import TrainingSettings
@@ -90,7 +90,7 @@ def test_a_model_that_takes_any_keyword_gets_its_options(monkeypatch):
             super().__init__(dimensions)
             self.options = options
 
-    monkeypatch.setitem(registry.MODELS, "open", Open)
+    monkeypatch.setitem(base.MODELS, "open", Open)
     assert Composer({"name": "open", "size": 3}, 4).models["noun"].options == {"size": 3}
     with pytest.raises(NpbracketError, match="already registered 'wadd'"):
         register("wadd")(Open)

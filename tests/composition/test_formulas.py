@@ -6,9 +6,8 @@ import pytest
 import torch
 
 from npbracket.composition import Constituent, Examples
-from npbracket.composition.base import NO_WORD, number_frequent_words
+from npbracket.composition.base import NO_WORD, model_class, number_frequent_words
 from npbracket.composition.composer import Composer
-from npbracket.composition.registry import model_class
 
 TABLE = torch.tensor([[0.6, 0.8], [1.0, 0.0], [0.0, 1.0]])
 W = [[1, 2], [3, 4], [5, 6], [7, 8]]  # [u; v] @ W is (8, 10.4)

@@ -5,9 +5,9 @@ import torch
 
 from npbracket.common.cache import Cache
 from npbracket.composition import minibatch
+from npbracket.composition.base import model_class
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings, fit_minibatch
-from npbracket.composition.registry import model_class
 from npbracket.errors import NpbracketError
 
 

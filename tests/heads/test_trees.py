@@ -5,8 +5,7 @@ import pytest
 
 from npbracket.common.limits import MAX_SENTENCE_WORDS
 from npbracket.errors import NpbracketError
-from npbracket.heads.induction import ArcWeights, induce, ordered_pairs
-from npbracket.heads.trees import best_trees
+from npbracket.heads.induction import ArcWeights, best_trees, induce, ordered_pairs
 
 
 def is_tree(heads):

@@ -16,7 +16,7 @@ from npbracket.bracketing.recursive.calibration import calibrate
 from npbracket.bracketing.recursive.splitting import split_sources
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.composition import Composition
-from npbracket.composition.registry import MODELS
+from npbracket.composition.base import MODELS
 from npbracket.datasets.folds import FoldSettings
 from npbracket.language.phrase import KINDS, Phrase
 from npbracket.language.tree import LEFT, RIGHT

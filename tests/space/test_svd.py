@@ -4,8 +4,7 @@ import torch
 from scipy import sparse
 
 from npbracket.common.tensors import CPU
-from npbracket.space.sparse_matrix import SparseMatrix
-from npbracket.space.svd import truncated_svd
+from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
 
 
 def on_cpu(dense):

@@ -13,9 +13,9 @@ from npbracket.bracketing.features.pretrained import PretrainedEncoder
 from npbracket.bracketing.features.triples import Triples
 from npbracket.common.artifacts import read_artifact, write_artifact
 from npbracket.common.cache import Cache
-from npbracket.common.checksums import checksum
 from npbracket.common.progress import progress
 from npbracket.common.stages import learnt_stage
+from npbracket.common.writing import checksum
 from npbracket.space.space import Space
 
 _KIND = "encoder"

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from npbracket.common.options import check_options
-from npbracket.composition.base import Composition, Constituent, Examples
-from npbracket.composition.registry import model_class
+from npbracket.composition.base import Composition, Constituent, Examples, model_class
 from npbracket.errors import NpbracketError
 
 

@@ -13,8 +13,8 @@ from npbracket.bracketing.recursive.encoder import WordEncoder
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.common.artifacts import Arrays
-from npbracket.common.checksums import checksum
 from npbracket.common.tensors import module_arrays, restore_module
+from npbracket.common.writing import checksum
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
 

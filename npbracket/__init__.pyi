@@ -1,0 +1,12 @@
+from .bracketing.answer import Bracketing as Bracketing
+from .bracketing.bracketer import Bracketer as Bracketer
+from .bracketing.bracketer import RecursiveBracketer as RecursiveBracketer
+from .bracketing.estimators import BracketingClassifier as BracketingClassifier
+from .bracketing.estimators import PhraseFeatures as PhraseFeatures
+from .bracketing.head_finder import HeadFinder as HeadFinder
+from .composition.compositionality import score_compositionality as score_compositionality
+from .composition.fitted import fit_composition as fit_composition
+from .datasets.phrases import read_phrases as read_phrases
+from .errors import NpbracketError as NpbracketError
+from .evaluation.experiment import cross_validate as cross_validate
+from .space.space import Space as Space
