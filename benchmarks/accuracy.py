@@ -13,10 +13,9 @@ from npbracket.bracketing.features import expand_names, patterns_needed
 from npbracket.bracketing.paper.trainer import Trainer
 from npbracket.bracketing.paper.training import DecisionTable
 from npbracket.common.reading import list_files, read_lines
-from npbracket.evaluation.experiment import make_study
+from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.report import Row, format_table
-from npbracket.evaluation.scoring import predict
-from npbracket.evaluation.study import Study
+from npbracket.evaluation.scoring import Scores
 
 _PRESET = OmegaConf.load(Path(__file__).parents[1] / "conf/experiment/strong.yaml")
 
@@ -41,16 +40,16 @@ def transfer(space: nb.Space, datasets: Sequence[Path], cache_dir: str | None) -
     rows = []
     for model, features in MODELS.items():
         trainer = Trainer(space, features=features, classifier=SVM, cache_dir=cache_dir)
-        studies = {path.stem: make_study(trainer, path) for path in datasets}
+        studies = {path.stem: Study.of(trainer, path) for path in datasets}
         for source, study in studies.items():
             table = trainer.table(study.phrases)
-            fitted = trainer.fit(table, study.labelled)
+            fitted = nb.Bracketer(trainer.fit(table, study.labelled))
             row: Row = {"model": model, "trained on": source}
             for target, other in studies.items():
-                is_own = target == source
-                row[target] = (
-                    accuracy(study, table) if is_own else predict(fitted, other.phrases).accuracy()
-                )
+                if target == source:
+                    row[target] = accuracy(study, table)
+                else:
+                    row[target] = Scores.of(fitted, other.phrases).accuracy()
             rows.append(row | {"grouped": accuracy(study.with_grouped_folds(), table)})
     return rows
 
@@ -59,7 +58,7 @@ def compare_features(
     space: nb.Space, dataset: Path, choices: Mapping[str, Sequence[str]], cache_dir: str | None
 ) -> Row:
     """Return the cross-validated accuracy of each choice of features."""
-    study = make_study(Trainer(space, classifier=SVM, cache_dir=cache_dir), dataset)
+    study = Study.of(Trainer(space, classifier=SVM, cache_dir=cache_dir), dataset)
     table = study.table([name for features in choices.values() for name in features])
     return {label: accuracy(study, table.only(features)) for label, features in choices.items()}
 

@@ -15,7 +15,7 @@ from npbracket.bracketing.head_finder import BRACKETER
 from npbracket.datasets.judgements import read_rated_pairs
 from npbracket.datasets.phrases import read_phrases
 from npbracket.evaluation.report import Row, format_table
-from npbracket.evaluation.running_text import last_word_before_a_preposition
+from npbracket.evaluation.scoring import last_word_before_a_preposition
 
 
 def main() -> None:

@@ -11,8 +11,8 @@ from benchmarks.accuracy import PAPER
 from npbracket.bracketing.features import patterns_needed
 from npbracket.bracketing.paper.trainer import Trainer
 from npbracket.datasets.folds import sample_labels
-from npbracket.evaluation.baselines import lauer_baselines
-from npbracket.evaluation.experiment import make_study
+from npbracket.evaluation.comparison import lauer_baselines
+from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.statistics import bootstrap_interval
 
@@ -30,7 +30,7 @@ def main() -> None:
     phrases, cache_dir = nb.read_phrases(arguments.dataset), arguments.cache_dir
     space = nb.Space.build(arguments.corpus, cache_dir=cache_dir, patterns=patterns_needed(RICH))
     trainer = Trainer(space, cache_dir=cache_dir)
-    study = make_study(trainer, phrases)
+    study = Study.of(trainer, phrases)
     rows: list[Row] = []
     for name, features in APPROACHES.items():
         table = study.table(features)

@@ -19,8 +19,7 @@ from npbracket.app.spacy.arcs import implied_spans
 from npbracket.app.spacy.component import ChunkBracketer
 from npbracket.datasets.phrases import read_phrases
 from npbracket.evaluation.report import Row, format_table
-from npbracket.evaluation.running_text import Verdicts
-from npbracket.evaluation.statistics import calibration_error
+from npbracket.evaluation.scoring import Scores, new_phrases
 from npbracket.language.phrase import BASE, PREPOSITION, Phrase
 
 _KINDS = (BASE, "4 or more", "name", PREPOSITION)
@@ -37,6 +36,8 @@ def main() -> None:
     arguments = parser.parse_args()
     phrases = [p for p in read_phrases(arguments.treebank, phrases="all") if p.kinds & {*_KINDS}]
     model = Bracketer.load(arguments.model)
+    if model.learnt:
+        phrases = new_phrases(phrases, model.learnt)
     rows = [model_row(model, phrases)]
     for name in arguments.pipelines:
         sentences = list(dict.fromkeys(phrase.sentence or "" for phrase in phrases))
@@ -53,12 +54,11 @@ def main() -> None:
 
 def model_row(model: Bracketer, phrases: Sequence[Phrase]) -> Row:
     """Return the model's accuracy by kind, its refusals, its calibration and its heads."""
-    verdicts = Verdicts.of(model, phrases)
-    stated = np.array([answer.probability or 0 for answer in verdicts.answers])
-    own, rule = verdicts.report("npbracket").tables["heads"]
-    return _row("npbracket", phrases, verdicts.is_correct) | {
-        "refused": float(1 - verdicts.is_answered.mean()),
-        "calibration_error": calibration_error(verdicts.is_correct, stated),
+    scores = Scores.of(model, phrases)
+    own, rule = scores.report("npbracket").tables["heads"]
+    return _row("npbracket", phrases, scores.is_correct) | {
+        "refused": float(scores.is_refused.mean()),
+        "calibration_error": scores.metrics()["calibration_error"],
         "heads": own["head_accuracy"],
         "heads_by_rule": rule["head_accuracy"],
     }
@@ -91,7 +91,8 @@ def _is_right(doc: Doc, phrase: Phrase) -> bool:
     heads = [t.head.i - span.start if t.head != t and t.head in span else -1 for t in span]
     found = {(span[a:b].start_char, span[a:b].end_char) for a, b in implied_spans(heads)}
     starts = np.cumsum([start, *(len(word) + 1 for word in phrase.words)])
-    return all((starts[a], starts[b] - 1) in found for a, b in phrase.spans)
+    held = {(a, b) for a, b in phrase.spans | phrase.hedges if (starts[a], starts[b] - 1) in found}
+    return held == phrase.spans
 
 
 def _row(name: str, phrases: Sequence[Phrase], is_right: np.ndarray) -> Row:

@@ -14,13 +14,13 @@ from npbracket import Bracketer, HeadFinder, Space
 from npbracket.bracketing.classifiers import Svm
 from npbracket.bracketing.classifiers.trials import Trial
 from npbracket.bracketing.features.base import Resources
+from npbracket.bracketing.paper.strength import Splits
 from npbracket.bracketing.paper.training import DecisionTable, prepare_features
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.common.cache import Cache
 from npbracket.composition.fitting import fit_composer, observed_examples, split_phrases
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.patterns import ADJACENT
-from npbracket.evaluation.cross_validation import cross_validate
 from npbracket.heads.kinds import KindScorer
 from npbracket.language.phrase import Phrase
 from npbracket.space import nmf
@@ -148,9 +148,7 @@ def _scorer(bench: Bench) -> Work:
 def _cross_validation(classifier: str, bench: Bench) -> Work:
     table = bench.table(_PAPER_FEATURES, min(2400, len(bench.phrases)))
     folds = np.arange(len(table.labels)) % min(10, len(table.labels) // 200)
-    return lambda: _log_loss(
-        cross_validate(table, folds, {"name": classifier}).logits, table.labels
-    )
+    return lambda: _log_loss(Splits(table, folds, {"name": classifier}).held_out()[0], table.labels)
 
 
 def _large_svm(bench: Bench) -> Work:

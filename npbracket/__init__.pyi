@@ -8,5 +8,5 @@ from .composition.compositionality import score_compositionality as score_compos
 from .composition.fitted import fit_composition as fit_composition
 from .datasets.phrases import read_phrases as read_phrases
 from .errors import NpbracketError as NpbracketError
-from .evaluation.experiment import cross_validate as cross_validate
+from .evaluation.cross_validation import cross_validate as cross_validate
 from .space.space import Space as Space

@@ -17,8 +17,8 @@ from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.folds import FoldSettings
+from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.reconstruction import reconstruction
-from npbracket.evaluation.study import Study
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.building import build_space
 

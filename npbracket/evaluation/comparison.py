@@ -10,12 +10,13 @@ from npbracket.common.progress import progress
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
-from npbracket.evaluation.baselines import lauer_baselines
+from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.report import Report, Row
-from npbracket.evaluation.scoring import Predictions, warn_of_refusals
+from npbracket.evaluation.scoring import Scores
 from npbracket.evaluation.statistics import mcnemar, paired_t
-from npbracket.evaluation.study import Study
+from npbracket.language.tree import LEFT, RIGHT
 from npbracket.space.associations import associations_of
+from npbracket.space.space import Space
 
 # Each row's composition model, features, and accuracy in the paper.
 _ROWS: dict[str, tuple[str, list[str], float | None]] = {
@@ -75,15 +76,13 @@ def compare(
     studies = {name: study.with_composer(composer) for name, (composer, _) in systems.items()}
     predicted = {n: studies[n].predict(systems[n][1]) for n in progress(systems, "Comparing")}
     main = predicted[headline]
-    warn_of_refusals(main)
     predicted = {"right": main.always("right")} | lauer_baselines(space, main) | predicted
     is_rare = _rarest_fifth(study)
     in_paper = {"right": _PAPER_RIGHT} | {name: figure for name, (*_, figure) in _ROWS.items()}
     results = [
         {"name": name, "accuracy": None, "paper": in_paper.get(name)}
-        | predictions.row(name)
-        | {"rare": predictions.accuracy(is_rare)}
-        for name, predictions in predicted.items()
+        | {**scores.row(name), "rare": scores.accuracy(is_rare)}
+        for name, scores in predicted.items()
     ]
     controls = [
         {"name": name, "accuracy": predicted[name].accuracy()}
@@ -95,12 +94,26 @@ def compare(
         "significance": [_test(predicted, *pair, study.folds) for pair in tests],
         "analyses": _analyses(study, predicted, composers, is_rare),
     }
-    metrics = main.metrics(space) | {"results": results} | tables
+    metrics = {**main.metrics(), "results": results, **tables}
     rows = [
-        row | {"fold": fold + 1} | {name: int(p.is_correct[n]) for name, p in predicted.items()}
-        for n, (row, fold) in enumerate(zip(main.rows(), study.folds, strict=True))
+        row | {name: int(p.is_correct[n]) for name, p in predicted.items()}
+        for n, row in enumerate(main.predictions())
     ]
     return Report(results, metrics, rows, tables)
+
+
+def lauer_baselines(space: Space, like: Scores) -> dict[str, Scores]:
+    """Score Lauer's (1995) two models, which need no labels, on the three-word phrases of `like`.
+
+    For a phrase a b c, each says left if ab has the higher PMI: than bc for adjacency, and than ac
+    for dependency. PMI is clipped at zero, and a tie goes to the right.
+    """
+    words, tags = zip(*((phrase.words, phrase.tags) for phrase in like.phrases), strict=True)
+    (a, b, c), pmi = space.finder.find(words, tags).terms.T, associations_of(space).positive_pmi
+    return {
+        name: like.baseline(LEFT if is_left else RIGHT for is_left in pmi(a, b) > rival)
+        for name, rival in {"adjacency": pmi(b, c), "dependency": pmi(a, c)}.items()
+    }
 
 
 def _own_rows(
@@ -140,7 +153,7 @@ def _rarest_fifth(study: Study) -> np.ndarray:
     return np.argsort(order) < len(counts) // 5
 
 
-def _test(predicted: dict[str, Predictions], name: str, rival: str, folds: np.ndarray) -> Row:
+def _test(predicted: dict[str, Scores], name: str, rival: str, folds: np.ndarray) -> Row:
     is_scored = predicted[name].is_scored
     first, second = (predicted[key].is_correct[is_scored] for key in (name, rival))
     return {
@@ -155,7 +168,7 @@ def _test(predicted: dict[str, Predictions], name: str, rival: str, folds: np.nd
 
 def _analyses(
     study: Study,
-    predicted: dict[str, Predictions],
+    predicted: dict[str, Scores],
     composers: dict[str, Composer],
     is_rare: np.ndarray,
 ) -> list[Row]:
@@ -163,7 +176,7 @@ def _analyses(
     weights = {name: value.tolist() for name, value in composers["wadd"].named_parameters()}
     fell_back = study.with_composer(composers["lexfunc"]).fallback_share()
 
-    def shared(own: Predictions, other: Predictions) -> float | None:
+    def shared(own: Scores, other: Scores) -> float | None:
         accuracy = other.accuracy(~own.is_correct)
         return None if accuracy is None else 1 - accuracy
 

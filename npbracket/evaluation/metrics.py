@@ -116,7 +116,7 @@ class Metrics(Agreement, total=False):
     """How many labelled phrases there were to learn from."""
     phrases_scored: int
     phrases_learnt_from: int
-    """How many of the scored phrases a saved model had been trained on."""
+    """How many phrases were left out of every score, as the model had been trained on them."""
     phrases_with_unknown_words: int
     refused: int
     """How many of the scored phrases got no answer. They count as wrong."""

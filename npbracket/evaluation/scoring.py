@@ -1,183 +1,296 @@
-"""Predicted trees against gold ones."""
+"""Answers against gold trees. Every bracketing accuracy that is reported comes from here."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
+from npbracket.bracketing.answer import Bracketing
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.paper.training import fill_tags
+from npbracket.bracketing.learnt import LearntPhrases
+from npbracket.datasets.folds import DEVELOPMENT
+from npbracket.errors import NpbracketError
+from npbracket.evaluation.metrics import Accuracy, Metrics
 from npbracket.evaluation.report import Report, Row
-from npbracket.evaluation.statistics import bootstrap_interval, calibration_error
-from npbracket.language.phrase import Phrase
-from npbracket.language.tree import BRACKETING_NAMES, Tree, last_word, show_tree, spans
-from npbracket.space.space import Space
+from npbracket.evaluation.statistics import bootstrap_interval, calibration_error, mcnemar
+from npbracket.language.english import PREPOSITIONS, RARER_PREPOSITIONS
+from npbracket.language.phrase import BASE, KINDS, Phrase
+from npbracket.language.tagger import ADJECTIVE, tag_of, term_of
+from npbracket.language.tree import (
+    BRACKETING_NAMES,
+    Tree,
+    is_binary,
+    show_tree,
+    spans,
+    tree_of_spans,
+)
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Predictions:
-    """A model's answers to labelled phrases. A phrase that it refused counts as wrong."""
+class Scores:
+    """Answers beside the gold. A tree is right if it has every gold span and no hedge.
+
+    A refusal is wrong, and so is an answer over other words than the phrase's own.
+    """
 
     phrases: Sequence[Phrase]
-    best: Sequence[tuple["Tree | None", float]]
-    """Each phrase's tree and its probability, or None and 0 if it was refused."""
-    is_scored: np.ndarray
-    """Which phrases count towards the accuracy. Those of the development fold do not."""
+    answers: Sequence[Bracketing]
+    _: KW_ONLY
+    folds: np.ndarray | None = None
+    """In a cross-validation, each phrase's fold. The development fold is not scored."""
+    learnt: int | None = None
+    """How many further phrases were left out because the model had learnt from them."""
+
+    @classmethod
+    def of(cls, bracketer: Bracketer, phrases: Sequence[Phrase]) -> "Scores":
+        """Score a model on those of the phrases that it did not learn from."""
+        if bracketer.learnt is None:
+            log.warning("This model keeps no record of its training phrases. These may be some.")
+            return cls(phrases, ask(bracketer, phrases))
+        new = new_phrases(phrases, bracketer.learnt)
+        return cls(new, ask(bracketer, new), learnt=len(phrases) - len(new))
+
+    @cached_property
+    def trees(self) -> list["Tree | None"]:
+        """Each answer's tree over its phrase's words, or None if it has none."""
+        return [
+            answer.whole_structure() if _has_the_words(answer, phrase) else None
+            for phrase, answer in zip(self.phrases, self.answers, strict=True)
+        ]
 
     @cached_property
     def is_correct(self) -> np.ndarray:
-        """Whether each answer has every constituent of the gold tree."""
-        return np.array(
-            [
-                tree is not None and spans(phrase.tree) <= spans(tree)
-                for phrase, (tree, _) in zip(self.phrases, self.best, strict=True)
-            ]
-        )
+        """Whether each answer is right."""
+        return np.array(list(map(_is_right, self.phrases, self.trees)))
 
     @cached_property
     def is_refused(self) -> np.ndarray:
         """Whether each phrase got no tree."""
-        return np.array([tree is None for tree, _ in self.best])
+        return np.array([tree is None for tree in self.trees])
+
+    @cached_property
+    def is_scored(self) -> np.ndarray:
+        """Whether each phrase counts towards the scores."""
+        return np.ones(len(self.phrases), bool) if self.folds is None else self.folds != DEVELOPMENT
 
     def accuracy(self, among: np.ndarray | bool = True) -> float | None:
         """Return the share of the scored phrases that are right, or None if there are none."""
         chosen = self.is_correct[self.is_scored & among]
         return float(chosen.mean()) if len(chosen) else None
 
-    def bracket_f1(self, among: np.ndarray) -> float:
-        """Return the F1 of the constituents, leaving out the whole phrase."""
-        found = total = 0
-        for n in np.flatnonzero(self.is_scored & among).tolist():
-            whole = {(0, len(self.phrases[n].words))}
-            gold, predicted = spans(self.phrases[n].tree), spans(self.best[n][0] or 0)
-            found += len((gold & predicted) - whole)
-            total += len(gold - whole) + len(predicted - whole)
-        return 2 * found / max(1, total)
-
-    def row(self, name: str) -> Row:
+    def row(self, name: str) -> Accuracy:
         """Return a row of results: the accuracy, its interval, and that of ANN and NNN phrases."""
-        low, high = bootstrap_interval(self.is_correct[self.is_scored])
-        tags = np.array([phrase.tags for phrase in self.phrases])
-        within = {shape: self.accuracy(tags == shape) for shape in ("ANN", "NNN")}
-        return {"name": name, "accuracy": self.accuracy(), "low": low, "high": high, **within}
+        row, tags = self._row(name, True), np.array(self._tags)
+        row["ANN"], row["NNN"] = self.accuracy(tags == "ANN"), self.accuracy(tags == "NNN")
+        return row
 
-    def metrics(self, space: Space) -> dict[str, Any]:
-        """Return the figures of metrics.json. `refused` is among them if any phrase was."""
-        is_answered = self.is_scored & ~self.is_refused
-        refused = int((self.is_scored & self.is_refused).sum())
-        row, probabilities = self.row(""), np.array([chance for _, chance in self.best])
-        return {
-            "accuracy": row["accuracy"],
-            "interval": [row["low"], row["high"]],
-            "accuracy_ann": row["ANN"],
-            "accuracy_nnn": row["NNN"],
-            "calibration_error": calibration_error(
-                self.is_correct[is_answered], probabilities[is_answered]
-            ),
-            "phrases": len(self.phrases),
-            "phrases_scored": int(self.is_scored.sum()),
-            "phrases_with_unknown_words": sum(
-                not space.finder.find([phrase.words]).is_known.all() for phrase in self.phrases
-            ),
-        } | ({"refused": refused} if refused else {})
+    def control_row(self, name: str, control: "Scores") -> Accuracy:
+        """Return the row of a control on the same phrases, with McNemar's p value against it."""
+        row = control.row(name)
+        row["p"] = mcnemar(self.is_correct[self.is_scored], control.is_correct[self.is_scored])
+        return row
 
-    def rows(self) -> list[Row]:
-        """Return a row for each phrase, with its gold and predicted bracketing."""
-        return [
+    def baseline(self, trees: Iterable[Tree]) -> "Scores":
+        """Return the scores of other trees for the same phrases."""
+        return replace(self, answers=list(map(answer_with, self.phrases, trees)))
+
+    def always(self, side: str) -> "Scores":
+        """Return the baseline that branches to the `left` or to the `right` throughout."""
+        return self.baseline(_one_sided(len(phrase.words), side) for phrase in self.phrases)
+
+    def report(self, name: str) -> Report:
+        """Return the overall scores, the tables that apply, and a row for each phrase."""
+        if refused := list(compress(self.phrases, self.is_refused & self.is_scored)):
+            example = refused[0].text
+            log.warning("Phrases with no tree count as wrong: %d, like %r.", len(refused), example)
+        right = self.always("right")
+        results: list[Row] = [{**self.row(name)}, {**right.row("right")}]
+        if self.learnt:
+            results[0]["learnt_and_left_out"] = self.learnt
+        kinds = [
             {
-                "phrase": phrase.text,
-                "pos": phrase.tags,
-                "gold": _name(phrase.tree, phrase.words),
-                "predicted": _name(tree, phrase.words),
-                "probability": probability,
-                "correct": int(is_correct),
+                **self._row(kind, among),
+                "always_right": right.accuracy(among),
+                "refused": float(self.is_refused[self.is_scored & among].mean()),
             }
-            for phrase, (tree, probability), is_correct in zip(
-                self.phrases, self.best, self.is_correct, strict=True
-            )
+            for kind, among in self._kinds.items()
+        ]
+        tables = {"kinds": kinds, "heads": self._head_rows(name), "long_phrases": self._long_rows()}
+        return Report(results, self.metrics(), self.predictions(), tables)
+
+    def metrics(self) -> Metrics:
+        """Return the figures of metrics.json."""
+        row, answers = self.row(""), self.answers
+        metrics = Metrics(
+            accuracy=row["accuracy"],
+            interval=[row["low"], row["high"]],
+            accuracy_ann=row["ANN"],
+            accuracy_nnn=row["NNN"],
+            phrases=len(self.phrases) + (self.learnt or 0),
+            phrases_scored=row["phrases"],
+            phrases_with_unknown_words=sum(bool(answer.unknown) for answer in answers),
+            refused=int((self.is_refused & self.is_scored).sum()),
+        )
+        if self.learnt is not None:
+            metrics["phrases_learnt_from"] = self.learnt
+        if self._kinds:
+            metrics["by_kind"] = {kind: self._row(kind, own) for kind, own in self._kinds.items()}
+        if heads := self._head_rows(""):
+            metrics["head_accuracy"] = heads[0]["head_accuracy"]
+        stated = np.array([answer.probability for answer in answers], float)
+        if (has_one := self.is_scored & ~self.is_refused & ~np.isnan(stated)).any():
+            error = calibration_error(self.is_correct[has_one], stated[has_one])
+            metrics["calibration_error"] = error
+        return metrics
+
+    def predictions(self) -> list[Row]:
+        """Return a row for each phrase, with its gold and predicted bracketing."""
+        phrases = self.phrases
+        columns = {
+            "phrase": [phrase.text for phrase in phrases],
+            "pos": self._tags,
+            "gold": [self._written(phrase.tree, phrase) for phrase in phrases],
+            "predicted": list(map(self._written, self.trees, phrases)),
+            "probability": [answer.probability for answer in self.answers],
+            "correct": self.is_correct.astype(int).tolist(),
+        }
+        if self.folds is not None:
+            columns["fold"] = (self.folds + 1).tolist()
+        if self._kinds:
+            columns["kinds"] = [", ".join(_in_order(phrase.kinds)) for phrase in phrases]
+        if any(phrase.arcs for phrase in phrases):
+            columns["gold_head"] = [None if p.head is None else p.words[p.head] for p in phrases]
+            columns["head"] = [answer.head for answer in self.answers]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def _row(self, name: str, among: np.ndarray | bool) -> Accuracy:
+        chosen = self.is_correct[self.is_scored & among]
+        low, high = bootstrap_interval(chosen)
+        accuracy = float(chosen.mean())
+        return Accuracy(name=name, phrases=len(chosen), accuracy=accuracy, low=low, high=high)
+
+    @cached_property
+    def _tags(self) -> list[str]:
+        return [phrase.tags or _tagger_tags(phrase) for phrase in self.phrases]
+
+    @cached_property
+    def _kinds(self) -> dict[str, np.ndarray]:
+        """Which phrases are of each kind."""
+        found = {kind for p in compress(self.phrases, self.is_scored) for kind in p.kinds}
+        return {k: np.array([k in p.kinds for p in self.phrases]) for k in _in_order(found)}
+
+    @cached_property
+    def _is_fully_bracketed(self) -> bool:
+        return all(is_binary(phrase.tree) for phrase in self.phrases)
+
+    def _written(self, tree: "Tree | None", phrase: Phrase) -> str:
+        if tree is None:
+            return "refused"
+        if self._is_fully_bracketed and tree in BRACKETING_NAMES:
+            return BRACKETING_NAMES[tree]
+        return show_tree(tree, phrase.words)
+
+    def _head_rows(self, name: str) -> list[Row]:
+        pairs = compress(zip(self.phrases, self.answers, strict=True), self.is_scored)
+        known = [(phrase, answer) for phrase, answer in pairs if phrase.head is not None]
+        if not any(answer.arcs for _, answer in known):
+            return []
+        rivals = {
+            name: [a.head_position == (p.head or 0) - len(a.determiners) for p, a in known],
+            "last word before a preposition": [
+                last_word_before_a_preposition(p.words) == p.head for p, _ in known
+            ],
+        }
+        return [
+            {"name": rival, "phrases": len(known), "head_accuracy": float(np.mean(is_right))}
+            for rival, is_right in rivals.items()
         ]
 
-    def always(self, side: str) -> "Predictions":
-        """Return the baseline that branches to the `left` or to the `right` throughout."""
-        best = [(_one_sided(len(phrase.words), side), 1.0) for phrase in self.phrases]
-        return Predictions(self.phrases, best, self.is_scored)
-
-    def long_phrase_rows(self) -> list[Row]:
-        """Return the scores on phrases of four or more words, beside those of both baselines."""
-        is_long = np.array([len(phrase.words) > 3 for phrase in self.phrases])
+    def _long_rows(self) -> list[Row]:
+        """Score the brackets of phrases of four or more words, if the gold leaves none open."""
+        is_long = self.is_scored & np.array([len(phrase.words) > 3 for phrase in self.phrases])
+        if not (is_long.any() and self._is_fully_bracketed):
+            return []
         rivals = {"model": self, "left": self.always("left"), "right": self.always("right")}
         return [
             {
                 "name": name,
-                "phrases_of_4_or_more": count,
+                "phrases_of_4_or_more": int(is_long.sum()),
                 "accuracy": rival.accuracy(is_long),
-                "bracket_f1": rival.bracket_f1(is_long),
+                "bracket_f1": rival._bracket_f1(is_long),
             }
             for name, rival in rivals.items()
-            if (count := int((is_long & self.is_scored).sum()))
         ]
 
-
-def predict(model: Bracketer, phrases: Sequence[Phrase]) -> Predictions:
-    """Ask the model about each phrase as a user would, by its text and its sentence.
-
-    Every reported accuracy comes from here, so it is that of the answers which users get.
-    """
-    answers = model.bracket([p.text for p in phrases], [p.sentence for p in phrases])
-    best: list[tuple[Tree | None, float]] = []
-    for phrase, answer in zip(phrases, answers, strict=True):
-        tree = answer.whole_structure()
-        # A tree over other words than the gold one's, as when a mark is dropped, answers nothing.
-        if tree is None or last_word(tree) != len(phrase.words) - 1:
-            best.append((None, 0.0))
-        else:
-            best.append((tree, answer.probability or 0.0))
-    return Predictions(fill_tags(phrases, model.space), best, np.ones(len(phrases), bool))
+    def _bracket_f1(self, among: np.ndarray) -> float:
+        found = total = 0
+        for phrase, tree in compress(zip(self.phrases, self.trees, strict=True), among):
+            predicted = spans(tree or 0) - {(0, len(phrase.words))}
+            found += len(phrase.spans & predicted)
+            total += len(phrase.spans) + len(predicted)
+        return 2 * found / total
 
 
-def score(model: Bracketer, phrases: Sequence[Phrase], name: str = "model") -> Report:
-    """Return a model's scores on labelled phrases, and say how many of them it learnt from."""
-    predictions = predict(model, phrases)
-    warn_of_refusals(predictions)
-    results, metrics = [predictions.row(name)], predictions.metrics(model.space)
-    metrics["phrases_learnt_from"] = None
-    if model.learnt is None:
-        log.warning("This model keeps no record of its training phrases. These may be among them.")
-    else:
-        is_learnt = model.learnt.contains(phrase.words for phrase in phrases)
-        metrics["phrases_learnt_from"] = learnt = int(is_learnt.sum())
-        if learnt:
-            log.warning(
-                "WARNING: the model learnt from %d of these %d phrases, so its accuracy on them "
-                "is no test. Score it on other phrases, or cross-validate with train.py.",
-                *(learnt, len(phrases)),
-            )
-            results[0]["learnt_from"] = f"{learnt} of {len(phrases)}"
-        if 0 < learnt < len(phrases):
-            results.append(replace(predictions, is_scored=~is_learnt).row("on new phrases only"))
-    results.append(predictions.always("right").row("right"))
-    tables = {"long_phrases": predictions.long_phrase_rows()}
-    return Report(results, metrics, predictions.rows(), tables)
+def ask(bracketer: Bracketer, phrases: Sequence[Phrase]) -> list[Bracketing]:
+    """Ask a model about each phrase as a user would, by its text and its sentence."""
+    return bracketer.bracket([p.text for p in phrases], [p.sentence for p in phrases])
 
 
-def warn_of_refusals(predictions: Predictions) -> None:
-    """Say how many of the scored phrases got no answer, and show one."""
-    if refused := np.flatnonzero(predictions.is_refused & predictions.is_scored).tolist():
-        example = predictions.phrases[refused[0]].text
-        log.warning("Phrases with no tree count as wrong: %d, such as %r.", len(refused), example)
+def answer_with(phrase: Phrase, tree: Tree, probability: float | None = None) -> Bracketing:
+    """Return the answer that gives a phrase this tree."""
+    return Bracketing(phrase.text, words=[*phrase.words], structure=tree, probability=probability)
 
 
-def _name(tree: "Tree | None", words: Sequence[str]) -> str:
-    return "refused" if tree is None else BRACKETING_NAMES.get(tree) or show_tree(tree, words)
+def new_phrases(phrases: Sequence[Phrase], learnt: LearntPhrases) -> list[Phrase]:
+    """Return the phrases that a model did not learn from. If there are none, raise an error."""
+    new = list(compress(phrases, ~learnt.contains(phrase.words for phrase in phrases)))
+    if not new:
+        raise NpbracketError(
+            f"The model has learnt from all {len(phrases):,} of the phrases that it was to be "
+            "scored on, so none is left to test it. Give other phrases in dataset.path, or train "
+            "a model from scratch with train.py."
+        )
+    if left_out := len(phrases) - len(new):
+        log.warning(
+            "Left out %d of %d phrases, which the model has learnt from.", left_out, len(phrases)
+        )
+    return new
+
+
+def last_word_before_a_preposition(words: Sequence[str]) -> int:
+    """Return the position of the head by the baseline rule, which without one is the last word."""
+    prepositions = {*PREPOSITIONS, *RARER_PREPOSITIONS}
+    before = (n for n, word in enumerate(words[1:]) if word.lower() in prepositions)
+    return next(before, len(words) - 1)
+
+
+def _is_right(phrase: Phrase, tree: "Tree | None") -> bool:
+    return tree is not None and phrase.spans <= spans(tree) and not phrase.hedges & spans(tree)
+
+
+def _has_the_words(answer: Bracketing, phrase: Phrase) -> bool:
+    answered = [word.rstrip(",") for word in (*answer.determiners, *answer.words)]
+    return answered == [word.rstrip(",") for word in phrase.words]
+
+
+def _tagger_tags(phrase: Phrase) -> str:
+    """Return tags such as ANN. Only a base phrase has them."""
+    if phrase.kinds and BASE not in phrase.kinds:
+        return ""
+    modifiers = ("A" if tag_of(term_of(word)) == ADJECTIVE else "N" for word in phrase.words[:-1])
+    return f"{''.join(modifiers)}N"
+
+
+def _in_order(kinds: Iterable[str]) -> list[str]:
+    """List the built-in kinds first, and then those that a labelled list names itself."""
+    return [*(kind for kind in KINDS if kind in kinds), *sorted({*kinds} - {*KINDS})]
 
 
 def _one_sided(length: int, side: str) -> Tree:
-    words: list[Tree] = list(range(length))
-    if side == "left":
-        return reduce(lambda tree, word: (tree, word), words)
-    return reduce(lambda tree, word: (word, tree), reversed(words))
+    inner = [(0, n) if side == "left" else (length - n, length) for n in range(2, length)]
+    return tree_of_spans(inner, length)

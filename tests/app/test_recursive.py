@@ -13,7 +13,7 @@ TREES = [
 def test_a_run_scores_its_saved_model_on_phrases_that_it_never_saw(run_script, tiny_phrases):
     run = run_script("train", *QUICK, "controls=true")
     rows, model = run.table("predictions"), Bracketer.load(run.folder / "model")
-    assert [a.tree for a in model.bracket(r["phrase"] for r in rows)] == [
+    assert [a.bracketing for a in model.bracket(r["phrase"] for r in rows)] == [
         r["predicted"] for r in rows
     ]
     right = sum(row["predicted"] == row["gold"] for row in rows)

@@ -23,17 +23,19 @@ def test_the_command_and_python_give_one_accuracy(run_script, tiny_space, tiny_d
     assert "Training the model on 30 phrases" in run.stdout
 
 
-def test_a_saved_model_is_scored_by_its_answers_and_owns_up_to_what_it_learnt(
+def test_a_saved_model_is_scored_by_its_answers_to_phrases_that_it_did_not_learn(
     run_script, tiny_model_folder, tiny_phrases, tmp_path
 ):
     known = next(p for p in tiny_phrases if p.tree == ((0, 1), 2) and p.words[2][-1] not in "tsr")
     (tmp_path / "a.txt").write_text("({} {}) {}s\n".format(*known.words))
     (tmp_path / "b.txt").write_text("(two oil) barrel\n(oil of) bank\n")
     run = run_script("evaluate", f"model={tiny_model_folder}", "dataset.path=[a.txt,b.txt]")
-    assert [row["predicted"] for row in run.table("predictions")] == ["left", "right", "refused"]
+    assert [row["predicted"] for row in run.table("predictions")] == ["right", "refused"]
     assert (run.metrics["phrases_learnt_from"], run.metrics["refused"]) == (1, 1)
-    assert "learnt from 1 of these 3 phrases" in run.stdout
-    assert [row["accuracy"][:4] for row in run.table("results")[:2]] == ["0.33", "0"]
+    assert "Left out 1 of 3 phrases" in run.stdout
+    assert run.metrics["accuracy"] == 0
+    learnt = run_script("evaluate", f"model={tiny_model_folder}", "dataset.path=a.txt")
+    assert "none is left" in learnt.error
 
 
 def test_an_ignored_setting_is_named(run_script, tiny_model_folder):

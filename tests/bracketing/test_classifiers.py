@@ -20,7 +20,7 @@ from npbracket.bracketing.classifiers.trials import Trial, calibration_slope, ta
 from npbracket.common.tensors import CPU, module_arrays, restore_module, seeded
 from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.study import Study
+from npbracket.evaluation.cross_validation import Study
 
 
 def quadrants(seed, count=300):

@@ -5,9 +5,8 @@ import pytest
 import torch
 
 from npbracket.bracketing.classifiers import Mlp
-from npbracket.bracketing.paper import strength
+from npbracket.bracketing.paper.strength import Splits
 from npbracket.bracketing.paper.training import DecisionTable
-from npbracket.evaluation.cross_validation import cross_validate
 
 SVM = {"name": "svm", "strengths": [0.01, 1, 100]}
 MLP = {"name": "mlp", "strengths": [0.1, 30], "hidden": 4}
@@ -20,6 +19,10 @@ def noisy_table(count, seed=0):
     return DecisionTable([], {"points": [torch.tensor(points)]}, np.arange(count), labels)
 
 
+def held_out(*arguments, **options):
+    return Splits(*arguments, **options).held_out()[0]
+
+
 def flipped(table, rows):
     return replace(table, labels=np.where(rows, 1 - table.labels, table.labels))
 
@@ -28,45 +31,42 @@ def flipped(table, rows):
 def test_a_small_unlucky_first_fold_does_not_spoil_the_others(seed):
     """On these samples the first ten phrases favour C=100, which costs ten points."""
     table, folds = noisy_table(100, seed), np.arange(100) % 10
-    logits = cross_validate(table, folds, SVM).logits
+    logits = held_out(table, folds, SVM)
     assert ((logits > 0) == table.labels)[folds > 0].mean() > 0.82
 
 
 def test_with_few_labels_a_folds_own_labels_choose_nothing_for_it():
     table, folds = noisy_table(90), np.arange(90) % 3
-    before = cross_validate(table, folds, SVM)
+    before, chosen = Splits(table, folds, SVM).held_out()
     for fold in (0, 2):
-        after = cross_validate(flipped(table, folds == fold), folds, SVM)
-        assert (before.logits == after.logits)[folds == fold].all()
-        assert before.fold_strengths != after.fold_strengths
-    assert strength.choose_strength(table, folds, SVM) == before.strength
+        after = held_out(flipped(table, folds == fold), folds, SVM)
+        assert (before == after)[folds == fold].all()
+    assert Splits(table, folds, SVM).strength() == chosen
 
 
 def test_a_large_first_fold_chooses_for_all_by_its_log_loss():
     table, folds = noisy_table(600), np.arange(600) % 3
     signs, fixed = 2 * table.labels - 1, {}
     for value in SVM["strengths"]:
-        fixed[value] = cross_validate(table, folds, SVM | {"strengths": [value]}).logits
+        fixed[value] = held_out(table, folds, SVM | {"strengths": [value]})
     best = min(fixed, key=lambda c: np.logaddexp(0, -signs * fixed[c])[folds == 0].sum())
-    held_out = cross_validate(table, folds, SVM)
-    assert held_out.fold_strengths == (best,) * 3
-    assert strength.choose_strength(table, folds, SVM) == best
-    np.testing.assert_allclose(held_out.logits, fixed[best], atol=1e-3)
+    logits, chosen = Splits(table, folds, SVM).held_out()
+    assert Splits(table, folds, SVM).strength() == chosen == best
+    np.testing.assert_allclose(logits, fixed[best], atol=1e-3)
 
 
 def test_one_batch_of_perceptrons_answers_as_two_do(monkeypatch):
     table, folds = noisy_table(600), np.arange(600) % 3
-    at_once = cross_validate(table, folds, MLP)
+    at_once, chosen = Splits(table, folds, MLP).held_out()
     monkeypatch.setattr(Mlp, "prefers_one_batch", lambda *_: False)
-    np.testing.assert_allclose(cross_validate(table, folds, MLP).logits, at_once.logits, atol=1e-3)
-    assert at_once.strength == 0.1
+    np.testing.assert_allclose(held_out(table, folds, MLP), at_once, atol=1e-3)
+    assert chosen == 0.1
 
 
 @pytest.mark.parametrize(("spec", "kept"), [(SVM, 40), (SVM, 3), (MLP, 40)])
 def test_labels_that_are_not_trainable_change_nothing(spec, kept):
     table, folds, trainable = noisy_table(600), np.arange(600) % 3, np.arange(600) < kept
     before, after = (
-        cross_validate(t, folds, spec, trainable=trainable).logits
-        for t in (table, flipped(table, ~trainable))
+        held_out(t, folds, spec, trainable=trainable) for t in (table, flipped(table, ~trainable))
     )
     assert (before == after).all()

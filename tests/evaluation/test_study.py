@@ -5,17 +5,19 @@ import numpy as np
 import pytest
 import torch
 
-from npbracket.bracketing.paper.training import NOT_MADE
+from npbracket import Bracketer
+from npbracket.bracketing.paper.strength import Splits
+from npbracket.bracketing.paper.training import NOT_MADE, DecisionTable
 from npbracket.composition import Constituent
 from npbracket.composition.fitting import fit_composer, observed_examples
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.datasets.folds import DEVELOPMENT, FoldSettings
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.coordination import train_coordinator
-from npbracket.evaluation.cross_validation import cross_validate
-from npbracket.evaluation.scoring import Predictions
-from npbracket.evaluation.study import Study, fill_tags
+from npbracket.evaluation.comparison import lauer_baselines
+from npbracket.evaluation.coordination import validate_coordinator
+from npbracket.evaluation.cross_validation import Study
+from npbracket.evaluation.scoring import Scores, ask
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import LEFT
 
@@ -33,7 +35,9 @@ def test_the_planted_structure_is_found_outside_the_development_fold(study):
 
 def test_shuffled_labels_fall_to_the_majority_baseline(study):
     trees = random.Random(0).sample([p.tree for p in study.phrases], len(study.phrases))
-    phrases = [replace(p, tree=tree) for p, tree in zip(study.phrases, trees, strict=True)]
+    phrases = [
+        Phrase.of_tree(p.words, tree, p.tags) for p, tree in zip(study.phrases, trees, strict=True)
+    ]
     predictions = replace(study, phrases=phrases).predict(["pmi", "plausibility"])
     assert predictions.accuracy() == pytest.approx(predictions.always("right").accuracy(), abs=0.05)
 
@@ -55,8 +59,6 @@ def test_the_shuffled_control_leaves_nothing_in_a_words_own_parameters(study):
 
 
 def test_lauers_models_compare_different_pairs(study):
-    from npbracket.evaluation.baselines import lauer_baselines
-
     space = study.resources.space
     counts = {("crude", "oil"): 9000, ("crude", "gas"): 90000, ("hot", "tea"): 9000}
     counts |= {("tea", "milk"): 90000}
@@ -65,7 +67,7 @@ def test_lauers_models_compare_different_pairs(study):
     adjacent = PatternCounts(np.sort(keys), np.array([*counts.values()])[keys.argsort()])
     texts = ["crude oil gas", "hot tea milk", "bank fish nurse"]
     phrases = [Phrase.of_tree(tuple(text.split()), LEFT) for text in texts]
-    like = Predictions(phrases, [(LEFT, 1.0)] * 3, np.ones(3, bool))
+    like = Scores(phrases, [])
     baselines = lauer_baselines(replace(space, patterns={"adjacent": adjacent}), like)
     assert baselines["adjacency"].is_correct.tolist() == [True, False, False]
     assert baselines["dependency"].is_correct.tolist() == [False, True, False]
@@ -75,14 +77,14 @@ def test_the_labels_of_a_fold_never_reach_its_predictions(study):
     table, is_held = study.table(["pmi"]), study.folds == 2
     flipped = replace(table, labels=np.where(is_held, 1 - table.labels, table.labels))
     spec = {"name": "svm", "strengths": [1]}
-    before, after = (cross_validate(t, study.folds, spec).logits for t in (table, flipped))
+    before, after = (Splits(t, study.folds, spec).held_out()[0] for t in (table, flipped))
     assert (before == after)[is_held].all()
     assert (before != after)[~is_held].all()
 
 
 def test_the_development_fold_picks_the_strength(study):
     spec = {"name": "svm", "strengths": [1e-6, 3]}
-    assert cross_validate(study.table(["basic"]), study.folds, spec).strength == 3
+    assert Splits(study.table(["basic"]), study.folds, spec).strength() == 3
 
 
 def test_a_diverged_classifier_is_an_error(study):
@@ -101,11 +103,23 @@ def test_long_phrases_among_short_ones_keep_their_places(study):
     assert predictions.accuracy() > 0.95
 
 
-def test_the_tagger_fills_in_only_missing_tags(study):
-    phrases = [Phrase.of_tree(("crude", "oil", "hot"), LEFT, tags) for tags in (None, "NNN")]
-    assert [p.tags for p in fill_tags(phrases, study.resources.space)] == ["ANN", "NNN"]
-    untagged = replace(study, phrases=phrases).with_tagger_tags()
-    assert [p.tags for p in untagged.phrases] == ["ANN", "ANN"]
+def test_a_tables_answers_are_those_that_the_model_gives_its_users(tiny_model_folder):
+    texts = [
+        "crude oil bank",
+        "two crude oil bank",
+        "oil of bank",
+        "very hot tea zorb",
+        "two oil bank",
+    ]
+    phrases = [Phrase(tuple(text.split())) for text in texts]
+    bracketer = Bracketer.load(tiny_model_folder)
+    model, trees = bracketer.model, {3: LEFT, 4: (LEFT, 3)}
+    phrases = [Phrase.of_tree(phrase.words, trees[len(phrase.words)]) for phrase in phrases]
+    table = DecisionTable.build(phrases, model.space, model.composer, model.features)
+    answers = table.answers(model.classifier(table.blocks()).numpy(), model.space)
+    for own, users in zip(answers, ask(bracketer, phrases), strict=True):
+        assert (own.tree, own.unknown) == (users.tree, users.unknown)
+        assert own.probability == pytest.approx(users.probability, abs=1e-4)
 
 
 def test_the_fallback_share_is_of_all_modifiers(study):
@@ -117,9 +131,9 @@ def test_the_fallback_share_is_of_all_modifiers(study):
 
 
 def test_coordination_is_scored_beside_its_baselines(tiny_space, tiny_composer, tiny_coordinations):
-    _, report = train_coordinator(tiny_space, tiny_composer, tiny_coordinations)
+    report = validate_coordinator(tiny_space, tiny_composer, tiny_coordinations)
     assert report.metrics["accuracy"] > 0.95
     assert report.metrics["majority"] == pytest.approx(0.5, abs=0.05)
     assert len(report.predictions) == len(tiny_coordinations)
     with pytest.raises(NpbracketError, match="at least 10 cases"):
-        train_coordinator(tiny_space, tiny_composer, tiny_coordinations[:12])
+        validate_coordinator(tiny_space, tiny_composer, tiny_coordinations[:12])

@@ -41,7 +41,7 @@ from npbracket.corpus.sources import CorpusSettings
 from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.datasets.running_text.other_text import read_judged_texts
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.running_text import Verdicts
+from npbracket.evaluation.scoring import Scores, ask
 from npbracket.language.phrase import Phrase
 from npbracket.language.tagger import ADJECTIVE, NOUN
 from npbracket.space.building import build_space
@@ -104,7 +104,7 @@ class Builder:
         model = self._fitted(self.recipe.student, network, [taught])
         for path, held in zip(self._sources, self._student_split.validation, strict=False):
             if held:
-                report = Verdicts.of(model, held).report("student")
+                report = Scores(held, ask(model, held)).report("student")
                 log.info("On the held-out phrases of %s:\n%s", path.name, report)
         return model
 

@@ -9,27 +9,26 @@ from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.folds import assign_folds
 from npbracket.evaluation.comparison import compare
 from npbracket.evaluation.coordination import validate_coordinator
-from npbracket.evaluation.experiment import make_study
+from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.running_text import score_running_text
-from npbracket.evaluation.scoring import score
+from npbracket.evaluation.scoring import Scores
 
 
 def score_model(job: Job[EvaluateConfig]) -> Report:
-    """Score a saved model, or the bundled one, on every phrase of a dataset."""
+    """Score a saved model, or the bundled one, on the phrases that it did not learn from."""
     name = job.config.name or "model"
     if job.config.dataset.phrases == "all":
-        written = [phrase for source in job.written_phrases() for phrase in source]
-        return score_running_text(job.model, written, name)
-    phrases = job.phrases()
-    return score(job.model, phrases, name)
+        phrases = [phrase for source in job.written_phrases() for phrase in source]
+    else:
+        phrases = job.phrases()
+    return Scores.of(job.model, phrases).report(name)
 
 
 def compare_with_paper(job: Job[EvaluateConfig]) -> Report:
     """Make the paper's table, with rows for the run's own composition model and features."""
     config, phrases = job.config, job.phrases(max_words=3)
     assign_folds(phrases, replace(config.folds, grouped=True))  # a control needs these
-    return compare(make_study(job.trainer, phrases), config.training, config.features, config.name)
+    return compare(Study.of(job.trainer, phrases), config.training, config.features, config.name)
 
 
 def score_coordination(job: Job[EvaluateConfig]) -> Report:

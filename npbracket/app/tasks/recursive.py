@@ -1,5 +1,6 @@
 """Train a recursive bracketer on one split of the labelled phrases, save it, and score it."""
 
+from dataclasses import replace
 from typing import cast
 
 from npbracket.app.config import TrainConfig
@@ -12,8 +13,7 @@ from npbracket.errors import NpbracketError
 from npbracket.evaluation.curves import plot_curves
 from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.running_text import Verdicts, with_learnt_count
-from npbracket.evaluation.statistics import mcnemar
+from npbracket.evaluation.scoring import Scores, ask, new_phrases
 
 WITH_ENCODER = "recursive_encoder"
 
@@ -22,16 +22,19 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     """Save a model in the run's folder, and report its scores on the test part of the labels."""
     config, trainer = job.config, _trainer(job)
     split = trainer.split(job.written_phrases())
+    validation, test = ([p for own in part for p in own] for part in (split.validation, split.test))
+    new_validation = validation
+    if trainer.init and trainer.init.learnt:
+        new_phrases(test, trainer.init.learnt)  # with none, the run stops before it trains
+        new_validation = new_phrases(validation, trainer.init.learnt)
     trained, cost = trainer.train(split)
     model = Bracketer(trained)
     model.save(job.output / "model")
     plot_curves(curves := cost.pop("curves"), job.output / "curves.png")
 
-    validation, test = ([p for own in part for p in own] for part in (split.validation, split.test))
-    verdicts = Verdicts.of(model, test)
-    report = verdicts.report(config.name or trained.network.composition_name)
-    report = with_learnt_count(report, verdicts, model)
-    accuracy = float(Verdicts.of(model, validation).is_correct.mean())
+    scores = Scores.of(model, test)
+    report = scores.report(config.name or trained.design["composition"]["name"])
+    accuracy = float(Scores(new_validation, ask(model, new_validation)).is_correct.mean())
     objective = Objective(name=config.objective, value=accuracy, maximise=True)
     if config.objective == "validation_loss":
         loss = min(epoch["validation"] for epoch in curves[SERIES])
@@ -46,9 +49,8 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
         "curves": curves,
     }
     if _wants_control(job):
-        control = Verdicts.of(Bracketer(trainer.without_vectors().train(split)[0]), test)
-        row = control.row(NO_VECTORS)
-        row["p"] = mcnemar(verdicts.is_correct, control.is_correct)
+        control = Bracketer(trainer.without_vectors().train(split)[0])
+        row = scores.control_row(NO_VECTORS, replace(scores, answers=ask(control, scores.phrases)))
         report.results.append({**row})
         metrics["controls"] = {NO_VECTORS: row}
     kind = TrialReport if job.is_in_search else Report

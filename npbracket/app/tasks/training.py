@@ -14,12 +14,12 @@ from npbracket.datasets.judgements import (
 from npbracket.evaluation import judgements
 from npbracket.evaluation.compositionality import report_compositionality
 from npbracket.evaluation.coordination import validate_coordinator
+from npbracket.evaluation.cross_validation import CrossValidation
 from npbracket.evaluation.curves import plot_curves
-from npbracket.evaluation.experiment import CrossValidation, validate_trainer
 from npbracket.evaluation.metrics import Metrics, Objective
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.scoring import Predictions
+from npbracket.evaluation.scoring import Scores
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +50,15 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     path = config.judgements.compositionality
     compounds = read_phrases_to_score(existing(path), config.dataset.encoding) if path else []
     phrases = job.phrases()
-    trainer, result = job.trainer, validate_trainer(job.trainer, phrases)
+    trainer, result = job.trainer, CrossValidation.of(job.trainer, phrases)
     result.model.save(job.output / "model")
 
     space, composer, cost = trainer.space, trainer.composition.composer, trainer.composition.cost
     held_out, name = result.held_out, config.name or " + ".join(config.features)
-    results = [held_out.row(name), held_out.always("right").row("right")]
+    scored = held_out.report(name)
+    results = scored.results
     tables = {
-        "long_phrases": held_out.long_phrase_rows(),
+        **scored.tables,
         "reconstruction": reconstruction(space, composer),
         "coordination": [],
     }
@@ -86,7 +87,7 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     if not job.is_in_search:
         _warn_if_nothing_learnt(held_out)
     report = TrialReport if job.is_in_search else Report
-    return report(results, cast(Metrics, metrics), result.predictions, tables)
+    return report(results, cast(Metrics, metrics), scored.predictions, tables)
 
 
 def _objective(name: str, result: CrossValidation) -> Objective:
@@ -98,9 +99,9 @@ def _objective(name: str, result: CrossValidation) -> Objective:
     return Objective(name=name, value=cost["validation_cosine"], maximise=True)
 
 
-def _warn_if_nothing_learnt(predictions: Predictions) -> None:
+def _warn_if_nothing_learnt(scores: Scores) -> None:
     for side in ("left", "right"):
-        if (predictions.accuracy() or 0) <= (predictions.always(side).accuracy() or 0):
+        if (scores.accuracy() or 0) <= (scores.always(side).accuracy() or 0):
             log.warning(
                 "The model does no better than always choosing %s. Check the labels, or use more "
                 "phrases or a larger corpus.",

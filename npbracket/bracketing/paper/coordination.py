@@ -58,6 +58,13 @@ def fit_coordinator(space: Space, composer: Composer, cases: Sequence[Phrase]) -
     return Svm().fit(blocks, labels, _STRENGTH)
 
 
+def shared_probabilities(
+    space: Space, composer: Composer, coordinator: Classifier, phrases: Sequence[Sequence[str]]
+) -> list[float]:
+    """Return the probability that the outer word is shared, for each four-word phrase."""
+    return coordinator(coordination_features(space, composer, phrases)).double().sigmoid().tolist()
+
+
 @torch.no_grad()
 def coordination_features(
     space: Space, composer: Composer, phrases: Sequence[Sequence[str]]

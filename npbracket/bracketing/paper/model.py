@@ -68,7 +68,8 @@ class PaperModel:
             chosen = [n for n, p in enumerate(phrases) if tokens.coordinates(p) == has_conjunction]
             for members in by_length(phrases[n].words for n in chosen).values():
                 group = [phrases[chosen[member]] for member in members]
-                readings = zip(members, rank_group(group, count), self._unknown(group), strict=True)
+                unknown_words = tokens.unknown_words(group, self.space)
+                readings = zip(members, rank_group(group, count), unknown_words, strict=True)
                 for member, trees, unknown in readings:
                     rankings[chosen[member]] = (
                         Ranking(trees, head_final_arcs(trees[0][0]), unknown)
@@ -122,8 +123,9 @@ class PaperModel:
             return [[((0, 1, 2), 1.0)]] * len(phrases)
         if self.coordinator is None:
             return [[]] * len(phrases)
-        features = coordination.coordination_features(self.space, self.composer, phrases)
-        chances = self.coordinator(features).double().sigmoid().tolist()
+        chances = coordination.shared_probabilities(
+            self.space, self.composer, self.coordinator, phrases
+        )
         ranked = []
         for phrase, words, chance in zip(group, phrases, chances, strict=True):
             both = list(zip(coordination.readings(words), (chance, 1 - chance), strict=True))
@@ -131,17 +133,6 @@ class PaperModel:
             readings = [(fitting[0], 1.0)] if len(fitting) == 1 else both
             ranked.append(sorted(readings, key=lambda reading: -reading[1])[:count])
         return ranked
-
-    def _unknown(self, group: list[Phrase]) -> list[list[str]]:
-        known = self.space.finder.find([*map(tokens.plain_words, group)]).is_known.tolist()
-        return [
-            [
-                word
-                for word, is_known in zip(phrase.words, flags, strict=True)
-                if not (is_known or tokens.is_conjunction(word))
-            ]
-            for phrase, flags in zip(group, known, strict=True)
-        ]
 
     def write(self, folder: Path) -> tuple[dict[str, Any], Arrays]:
         check_saveable(self.composer)

@@ -1,4 +1,4 @@
-"""Choosing the classifier's strength on held-out folds.
+"""A classifier's log odds on held-out folds, and the strength that they choose.
 
 In the paper's protocol the first fold picks the strength, and the others score it. A first fold
 that is too small picks badly, so each fold then picks its own among the folds that it learns from.
@@ -23,24 +23,6 @@ ENOUGH_TO_CHOOSE = 200  # labelled decisions; the paper's development fold has 2
 _INNER_FOLDS = 3
 
 
-def choose_strength(
-    table: DecisionTable,
-    folds: np.ndarray,
-    classifier: Mapping[str, Any],
-    seed: int = 0,
-    trainable: np.ndarray | None = None,
-) -> float:
-    """Choose the strength for a classifier that is to learn from all the folds.
-
-    `folds` gives each phrase's fold. `trainable` marks the phrases to learn from, by default all.
-    """
-    splits = Splits(table, folds, classifier, seed, trainable)
-    if not splits.development_fold_chooses:
-        return splits.choose_within_training([DEVELOPMENT])[0]
-    strengths = splits.classifier.strengths
-    return strengths[splits.best_on_development(splits.predict({DEVELOPMENT: strengths})[0])]
-
-
 class Splits:
     """A table's rows divided into folds, and a classifier to try on them."""
 
@@ -49,21 +31,45 @@ class Splits:
         table: DecisionTable,
         folds: np.ndarray,
         classifier: Mapping[str, Any],
-        seed: int,
-        trainable: np.ndarray | None,
+        seed: int = 0,
+        trainable: np.ndarray | None = None,
     ) -> None:
+        """`folds` gives each phrase's fold, and `trainable` those to learn from, if not all."""
         self.classifier, self.seed = make_classifier(classifier), seed
         self.blocks, self.labels, self.row_folds = table.blocks(), table.labels, folds[table.owners]
         self.is_trainable = table.labels != NOT_MADE
         if trainable is not None:
             self.is_trainable &= trainable[table.owners]
 
+    def strength(self) -> float:
+        """Choose the strength for a classifier that is to learn from all the folds."""
+        if not self._development_fold_chooses:
+            return self._choose_within_training([DEVELOPMENT])[0]
+        strengths = self.classifier.strengths
+        return strengths[self._best_on_development(self._predict({DEVELOPMENT: strengths})[0])]
+
+    def held_out(self) -> tuple[np.ndarray, float]:
+        """Return each row's log odds from a classifier that never saw its fold, and `strength`."""
+        strengths, folds = self.classifier.strengths, range(self.row_folds.max() + 1)
+        if self._development_fold_chooses:
+            first = folds if self.classifier.prefers_one_batch(self.blocks) else [DEVELOPMENT]
+            tried = self._predict(dict.fromkeys(first, strengths))
+            best = self._best_on_development(tried[DEVELOPMENT])
+            chosen, rows = [strengths[best]] * len(folds), [each[best] for each in tried]
+        else:
+            chosen, rows = self._choose_within_training(folds), []
+        rest = self._predict({fold: [chosen[fold]] for fold in folds[len(rows) :]})
+        logits = np.zeros(len(self.row_folds))
+        for fold, own in enumerate([*rows, *(only for (only,) in rest)]):
+            logits[self.row_folds == fold] = own
+        return logits, chosen[DEVELOPMENT]
+
     @property
-    def development_fold_chooses(self) -> bool:
+    def _development_fold_chooses(self) -> bool:
         label_count = self.is_trainable[self.row_folds == DEVELOPMENT].sum()
         return len(self.classifier.strengths) > 1 and label_count >= ENOUGH_TO_CHOOSE
 
-    def predict(self, strengths: Mapping[int, Sequence[float]]) -> list[np.ndarray]:
+    def _predict(self, strengths: Mapping[int, Sequence[float]]) -> list[np.ndarray]:
         """Return the log odds of each fold given, as (its strengths, its rows)."""
         trials = []
         for fold, own in strengths.items():
@@ -74,14 +80,14 @@ class Splits:
             trials.append(Trial(training, np.flatnonzero(is_held), own))
         return self._run(trials)
 
-    def best_on_development(self, logits: np.ndarray) -> int:
+    def _best_on_development(self, logits: np.ndarray) -> int:
         """Return which row of `logits` fits the development fold's labels best."""
         is_held = self.row_folds == DEVELOPMENT
         signs = np.where(self.is_trainable, 2 * self.labels - 1, 0)[is_held]
         # Log loss ranks the strengths more steadily than accuracy does.
         return int(log_expit(signs * logits).sum(1).argmax())
 
-    def choose_within_training(self, folds: Sequence[int]) -> list[float]:
+    def _choose_within_training(self, folds: Sequence[int]) -> list[float]:
         """Choose a strength for each of `folds` by cross-validating among the other folds."""
         strengths = self.classifier.strengths
         if len(strengths) == 1:

@@ -14,6 +14,7 @@ from npbracket.language.english import CONJUNCTIONS, DETERMINERS, MULTIPLIERS, N
 from npbracket.language.phrase import Phrase
 from npbracket.language.tagger import ADJECTIVE, ADVERB, plain_form, tag_of, term_of
 from npbracket.language.typography import plain_typography, without_outer_marks
+from npbracket.space.space import Space
 
 _DETERMINERS = {
     *DETERMINERS,
@@ -71,6 +72,19 @@ def split(text: str, sentence: str | None = None) -> Phrase:
 def plain_words(phrase: Phrase) -> list[str]:
     """Return the words as they are looked up, without quotes or typographic forms."""
     return [_plain(word) for word in phrase.words]
+
+
+def unknown_words(phrases: Sequence[Phrase], space: Space) -> list[list[str]]:
+    """Return the words that have no vector, for each of some phrases of one length."""
+    known = space.finder.find([*map(plain_words, phrases)]).is_known.tolist()
+    return [
+        [
+            word
+            for word, is_known in zip(phrase.words, flags, strict=True)
+            if not (is_known or is_conjunction(word))
+        ]
+        for phrase, flags in zip(phrases, known, strict=True)
+    ]
 
 
 def coordinates(phrase: Phrase) -> bool:

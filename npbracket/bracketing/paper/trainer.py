@@ -15,7 +15,7 @@ from npbracket.bracketing.features.base import EncoderSettings, FeatureSet, Reso
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.paper.coordination import COORDINATED, fit_coordinator, scopes
 from npbracket.bracketing.paper.model import PaperModel
-from npbracket.bracketing.paper.strength import choose_strength
+from npbracket.bracketing.paper.strength import Splits
 from npbracket.bracketing.paper.training import DecisionTable, check_counted, prepare_features
 from npbracket.common.cache import Cache
 from npbracket.common.encoder import encoder_config
@@ -227,7 +227,7 @@ class Trainer:
         except NpbracketError:
             log.warning("There are too few phrases to choose a strength. Using the middle one.")
             return classifier.middle_strength
-        return choose_strength(table, folds, self.classifier, self.seed, is_labelled)
+        return Splits(table, folds, self.classifier, self.seed, is_labelled).strength()
 
 
 def usable_phrases(

@@ -1,20 +1,23 @@
 """Labelled phrases as rows for a classifier, and its answers as trees again."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.bracketing.answer import Bracketing
 from npbracket.bracketing.features import FEATURE_SETS, expand_names, patterns_needed
 from npbracket.bracketing.features.base import FeatureSet, Resources
 from npbracket.bracketing.features.triples import Triples, decisions
-from npbracket.bracketing.paper import chart
+from npbracket.bracketing.model import Refusal
+from npbracket.bracketing.paper import chart, tokens
 from npbracket.composition.composer import Composer
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase, by_length
-from npbracket.language.tree import Tree, tree_decisions
+from npbracket.language.tree import tree_decisions
 from npbracket.space.space import Space
 
 NOT_MADE = -1  # the label of a decision that the gold tree does not contain
@@ -37,19 +40,6 @@ def prepare_features(names: Iterable[str], resources: Resources) -> dict[str, Fe
     for feature_set in feature_sets.values():
         feature_set.prepare(resources)
     return feature_sets
-
-
-def fill_tags(phrases: Sequence[Phrase], space: Space) -> list[Phrase]:
-    """Give the tagger's tags to phrases that have none."""
-    tagged = list(phrases)
-    for positions in by_length(phrase.words for phrase in phrases).values():
-        words = space.finder.find([phrases[position].words for position in positions])
-        for position, letters in zip(
-            positions, np.where(words.is_adjective, "A", "N"), strict=True
-        ):
-            tags = phrases[position].tags or f"{''.join(letters[:-1])}N"
-            tagged[position] = replace(phrases[position], tags=tags)
-    return tagged
 
 
 @dataclass(frozen=True)
@@ -113,10 +103,45 @@ class DecisionTable:
         blocks = self.blocks(rows)
         return blocks, torch.as_tensor(self.labels[rows], device=blocks[0].device)
 
-    def decode(self, logits: np.ndarray) -> list[tuple[Tree, float]]:
-        """Return each phrase's best tree and its probability, from the rows' log odds alone."""
-        best: dict[int, tuple[Tree, float]] = {}
-        for length, positions in by_length(phrase.words for phrase in self.phrases).items():
-            own = logits[np.isin(self.owners, positions)].reshape(len(positions), -1)
-            best.update(zip(positions, (t[0] for t in chart.best_trees(own, length)), strict=True))
-        return [best[position] for position in range(len(self.phrases))]
+    def answers(self, logits: np.ndarray, space: Space) -> list[Bracketing]:
+        """Return what a model would answer for each phrase, if it gave the rows these log odds."""
+        order = np.argsort(self.owners, kind="stable")
+        by_phrase = np.split(logits[order], np.bincount(self.owners).cumsum()[:-1])
+        answers = [Bracketing(phrase.text, problem="unsupported") for phrase in self.phrases]
+        readable = _readable(self.phrases)
+        positions = list(readable)
+        for length, members in by_length(phrase.words for phrase in readable.values()).items():
+            chosen = [positions[member] for member in members]
+            group = [readable[n] for n in chosen]
+            own = np.array([by_phrase[n][_after_determiners(readable[n])] for n in chosen])
+            span_scores = np.array([tokens.spelling_scores(phrase) for phrase in group])
+            best = chart.best_trees(own, length, 1, span_scores)
+            unknown = tokens.unknown_words(group, space)
+            for n, [(tree, probability)], unknown_words in zip(chosen, best, unknown, strict=True):
+                answers[n] = Bracketing(
+                    self.phrases[n].text,
+                    determiners=list(readable[n].determiners),
+                    words=list(readable[n].words),
+                    structure=tree,
+                    probability=probability,
+                    unknown=unknown_words,
+                )
+        return answers
+
+
+def _readable(phrases: Sequence[Phrase]) -> dict[int, Phrase]:
+    """Split the phrases that the classifier would be asked about, and return them by position."""
+    readable = {}
+    for position, phrase in enumerate(phrases):
+        with suppress(Refusal):
+            split = tokens.split(phrase.text)
+            is_whole = len(split.determiners + split.words) == len(phrase.words)
+            if is_whole and not tokens.coordinates(split):
+                readable[position] = split
+    return readable
+
+
+def _after_determiners(phrase: Phrase) -> list[bool]:
+    """Say which of the whole phrase's decisions a model makes, as it sets determiners aside."""
+    start = len(phrase.determiners)
+    return [bounds[0] >= start for bounds in decisions(start + len(phrase.words))]
