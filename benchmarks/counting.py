@@ -13,7 +13,8 @@ from npbracket.common.cache import Cache
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
-from npbracket.space.building import SpaceSettings, count_rows
+from npbracket.space.counted import count_rows
+from npbracket.space.settings import SpaceSettings
 
 
 def open_corpus(path: Path, cache: Path, workers: Workers | None = None) -> Corpus:

@@ -12,8 +12,8 @@ from unittest.mock import patch
 from benchmarks.counting import open_corpus
 from benchmarks.measuring import describe_machine, measure
 from npbracket.common.tensors import resolve_device
-from npbracket.space.building import SpaceSettings, build_space
-from npbracket.space.settings import ENCODER, SGNS
+from npbracket.space.settings import ENCODER, SGNS, SpaceSettings
+from npbracket.space.space import Space
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def main() -> None:
     settings, device = SpaceSettings(kind=arguments.kind), arguments.device
     with tempfile.TemporaryDirectory() as cache, timing_gensim() as trainings:
         corpus = open_corpus(arguments.corpus, Path(cache))
-        cost, space = measure(lambda: build_space(corpus, settings, device), device)
+        cost, space = measure(lambda: Space.from_corpus(corpus, settings, device), device)
     print(describe_machine(device))
     print(f"{space} from {space.vocabulary.token_count:,} words")
     print(f"{cost.seconds:.1f} s and {cost.megabytes:,.0f} MB")

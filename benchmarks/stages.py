@@ -34,7 +34,8 @@ from npbracket.composition.minibatch import TrainingSettings, fit_minibatch
 from npbracket.composition.neural import TransWeight
 from npbracket.corpus.workers import Workers
 from npbracket.space import nmf
-from npbracket.space.building import SpaceSettings, build_space, count_rows, weighted_targets
+from npbracket.space.counted import count_rows, weighted_targets
+from npbracket.space.settings import SpaceSettings
 from npbracket.space.space import Space
 
 _SPACE = SpaceSettings()
@@ -50,7 +51,7 @@ class Setup:
     device: torch.device
 
     def space_and_examples(self) -> tuple[Space, Examples]:
-        space = build_space(open_corpus(self.corpus, self.cache), _SPACE, self.device)
+        space = Space.from_corpus(open_corpus(self.corpus, self.cache), _SPACE, self.device)
         return space, observed_examples(space, split_phrases(space).training)
 
 

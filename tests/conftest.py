@@ -21,7 +21,8 @@ from npbracket.corpus.workers import Workers
 from npbracket.datasets.coordination import OWN_HEAD, OWN_MODIFIER, SHARED_HEAD, SHARED_MODIFIER
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT
-from npbracket.space.building import SpaceSettings, build_space
+from npbracket.space.settings import SpaceSettings
+from npbracket.space.space import Space
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -77,7 +78,7 @@ def tiny_space_settings():
 
 @pytest.fixture(scope="session")
 def tiny_space(tiny_corpus, tiny_space_settings):
-    return build_space(tiny_corpus, tiny_space_settings, patterns=FINDERS)
+    return Space.from_corpus(tiny_corpus, tiny_space_settings, patterns=FINDERS)
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,6 @@ from npbracket.datasets.folds import FoldSettings
 from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.heads.settings import HeadSettings
-from npbracket.space.building import build_space
 
 DEVICE = os.environ.get("NPBRACKET_TEST_DEVICE", "cuda")
 EXACT = ["add", "mult", "wadd", "vadd", "dil", "fulladd", "lexfunc", "plf"]
@@ -59,8 +58,8 @@ def assert_close(on_device, on_cpu, tolerance):
 def test_spaces_have_the_same_cosines(tiny_corpus, tiny_space_settings, cache, reduction):
     settings = replace(tiny_space_settings, reduction=reduction, dimensions=6)  # one for each topic
     corpus = Corpus(tiny_corpus.settings, cache, tiny_corpus.workers)
-    ours = build_space(corpus, settings, torch.device(DEVICE)).table
-    reference = build_space(tiny_corpus, settings).table
+    ours = Space.from_corpus(corpus, settings, torch.device(DEVICE)).table
+    reference = Space.from_corpus(tiny_corpus, settings).table
     assert_close(ours @ ours.T, reference @ reference.T, 0.02)
 
 

@@ -17,8 +17,8 @@ from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.heads.settings import HeadSettings
-from npbracket.space.building import SpaceSettings
 from npbracket.space.formats import FORMATS
+from npbracket.space.settings import SpaceSettings
 
 _SEED_LIMIT = 1 << 32  # numpy's and sklearn's
 OBJECTIVES = ("development_accuracy", "validation_loss", "reconstruction")

@@ -29,8 +29,8 @@ from npbracket.datasets.downloads import download
 from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
-from npbracket.space.building import SpaceSettings, build_space, load_space
-from npbracket.space.exchange import import_vectors
+from npbracket.space.exchange import import_vectors, load_space
+from npbracket.space.settings import SpaceSettings
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
@@ -223,7 +223,7 @@ class Job(Generic[C]):
                 "Set corpus.path to build a space or space.path to load one, not both."
             )
         if self.config.corpus.path:
-            return build_space(self.corpus, settings, self.device, self.patterns)
+            return Space.from_corpus(self.corpus, settings, self.device, self.patterns)
         if not saved:
             self.data["space"] = content_hash(assets.SPACE)
         space = load_space(saved, settings, self.cache, self.device)

@@ -21,6 +21,9 @@ from npbracket.errors import NpbracketError
 from npbracket.language.tree import Tree, is_binary, last_word, read_spans, tree_of_spans
 from npbracket.space.space import Space
 
+Option = bool | int | float | str | Sequence["Option"] | Mapping[str, "Option"] | None
+"""The value of a model's option. It is saved as JSON."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedComposition:
@@ -83,13 +86,13 @@ def fit_composition(
     training: TrainingSettings | Mapping[str, Any] | None = None,
     seed: int = 0,
     cache_dir: Path | str | None = None,
-    **options: Any,
+    **options: Option,
 ) -> FittedComposition:
     """Fit a composition model to the observed phrase vectors of a space.
 
     `model` is a registered name, with its `options`, or an instance of your own `Composition`,
     which is copied and left as it is. `training` holds the `training` keys of
-    docs/configuration.md, such as `{"loss": "contrastive"}`. Built-in models are cached.
+    docs/configuration.md, such as `{"loss": "contrastive"}`. A model given by name is cached.
 
     >>> space = Space.load()
     >>> model = fit_composition(space, "lexfunc", ridge=1)

@@ -1,76 +1,43 @@
-"""Building a space of any kind, from a corpus or from the words and phrases of a saved one."""
+"""The vectors of a corpus's words and phrases, of any kind, from which a `Space` is assembled."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from npbracket.common.cache import Cache, fingerprint
-from npbracket.common.tensors import CPU
+from npbracket.common.artifacts import read_artifact, write_artifact
+from npbracket.common.cache import fingerprint
 from npbracket.corpus.corpus import Corpus
-from npbracket.errors import NpbracketError
-from npbracket.space.counted import CountedRows, count_rows, reduce_counts, weighted_targets
+from npbracket.space.counted import CountedRows, count_rows, reduce_counts
 from npbracket.space.encoded import encoder_vectors
 from npbracket.space.rows import Rows, choose_rows
-from npbracket.space.settings import COUNTS, ENCODER, SGNS, VECTOR_SETTINGS, SpaceSettings
+from npbracket.space.settings import COUNTS, ENCODER, SGNS, SpaceSettings
 from npbracket.space.skipgram import skipgram_vectors
-from npbracket.space.space import Space
-
-__all__ = [
-    "CountedRows",
-    "SpaceSettings",
-    "build_space",
-    "count_rows",
-    "load_space",
-    "weighted_targets",
-]
 
 log = logging.getLogger(__name__)
 
-
-def build_space(
-    corpus: Corpus,
-    settings: SpaceSettings,
-    device: torch.device = CPU,
-    patterns: Iterable[str] = (),
-) -> Space:
-    """Build a corpus's space, or reuse the cache's.
-
-    Whatever its kind, it has the counts of adjacent pairs and of any further `patterns`.
-    """
-    make = _encoded_space if settings.kind == ENCODER else _fitted_space
-    return replace(make(corpus, settings, device), patterns=corpus.patterns(patterns))
+_KIND = "space"
+_ARRAY_NAMES = ("vectors.values", "targets", "phrases", "phrase_vectors.values")
 
 
-def load_space(
-    path: Path | str | None, settings: SpaceSettings, cache: Cache, device: torch.device = CPU
-) -> Space:
-    """Load a saved space, or the bundled one. An encoder in `settings` gives it new vectors."""
-    usable = ("kind", *VECTOR_SETTINGS[ENCODER]) if settings.kind == ENCODER else ()
-    if needless := settings.changed(apart_from=usable):
-        raise NpbracketError(
-            f"space.{needless[0]}={getattr(settings, needless[0])} says how to build a space from "
-            "text. Set corpus.path too."
-        )
-    space = Space.load(path, device)
-    if settings.kind != ENCODER:
-        return space
-    vectors = encoder_vectors(space.keys, space.phrases.cpu().numpy(), settings, cache, device)
-    words, phrases = vectors.split([len(space.keys), len(space.phrases)])
-    return replace(space, vectors=words, phrase_vectors=phrases)
+class Built(NamedTuple):
+    """The fields of a `Space` that are not the corpus's own. Its words are the commonest terms."""
+
+    vectors: Tensor
+    targets: Tensor
+    phrases: Tensor
+    phrase_vectors: Tensor
 
 
-def _encoded_space(corpus: Corpus, settings: SpaceSettings, device: torch.device) -> Space:
-    rows = choose_rows(corpus, settings)
-    keys = corpus.vocabulary.terms[: rows.word_count]
-    vectors = encoder_vectors(keys, rows.phrases, settings, corpus.cache, device)
-    return _assemble(corpus, rows, vectors)
+def build_vectors(corpus: Corpus, settings: SpaceSettings, device: torch.device) -> Built:
+    """Give a corpus's words and phrases their vectors, or reuse the cache's."""
+    if settings.kind == ENCODER:
+        rows = choose_rows(corpus, settings)
+        keys = corpus.vocabulary.terms[: rows.word_count]
+        return _split(rows, encoder_vectors(keys, rows.phrases, settings, corpus.cache, device))
 
-
-def _fitted_space(corpus: Corpus, settings: SpaceSettings, device: torch.device) -> Space:
     def build(folder: Path) -> None:
         rows = (count_rows if settings.kind == COUNTS else choose_rows)(corpus, settings)
         log.info("Fitting a space to %d words and %d phrases.", rows.word_count, len(rows.phrases))
@@ -78,21 +45,20 @@ def _fitted_space(corpus: Corpus, settings: SpaceSettings, device: torch.device)
             vectors = reduce_counts(rows, settings, device)
         else:
             vectors = torch.from_numpy(skipgram_vectors(corpus, rows, settings, folder))
-        _assemble(corpus, rows, vectors).write(folder)
+        arrays = (tensor.cpu().numpy() for tensor in _split(rows, vectors))
+        write_artifact(folder, _KIND, {}, dict(zip(_ARRAY_NAMES, arrays, strict=True)))
 
     # A GPU rounds otherwise than a CPU does. gensim uses none.
     rounding = [] if device.type == "cpu" or settings.kind == SGNS else [device.type]
     key = fingerprint(corpus.key, settings.in_use(), *rounding)
-    return Space.load(corpus.cache.stage("space", key, build), device)
+    with read_artifact(corpus.cache.stage(_KIND, key, build), _KIND) as (_, arrays):
+        return Built(*(torch.as_tensor(arrays[name], device=device) for name in _ARRAY_NAMES))
 
 
-def _assemble(corpus: Corpus, rows: Rows, vectors: Tensor) -> Space:
-    return Space(
-        corpus.vocabulary.terms[: rows.word_count],
-        vectors[: rows.word_count],
-        torch.as_tensor(rows.targets, device=vectors.device),
-        torch.as_tensor(rows.phrases, device=vectors.device),
-        vectors[rows.word_count :],
-        corpus.vocabulary,
-        patterns={},
+def _split(rows: Rows, vectors: Tensor) -> Built:
+    return Built(
+        vectors=vectors[: rows.word_count].float(),
+        targets=torch.as_tensor(rows.targets, device=vectors.device),
+        phrases=torch.as_tensor(rows.phrases, device=vectors.device),
+        phrase_vectors=vectors[rows.word_count :].float(),
     )

@@ -1,4 +1,4 @@
-"""Other tools' vectors into a space, and a space's vectors out."""
+"""An encoder's or other tools' vectors into a space, and a space's vectors out."""
 
 import logging
 import re
@@ -7,11 +7,15 @@ from pathlib import Path
 
 import torch
 
+from npbracket.common.cache import Cache
 from npbracket.common.reading import UTF8
+from npbracket.common.tensors import CPU
 from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.errors import NpbracketError
 from npbracket.language.tagger import ADJECTIVE, ADVERB, NOUN, VERB, lemma_of, tag_of
+from npbracket.space.encoded import encoder_vectors
 from npbracket.space.formats import read_vectors, write_vectors
+from npbracket.space.settings import ENCODER, VECTOR_SETTINGS, SpaceSettings
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
@@ -20,6 +24,24 @@ _UNIVERSAL_TAGS = {"NOUN": NOUN, "ADJ": ADJECTIVE, "VERB": VERB, "ADV": ADVERB}
 _PLAIN_WORD = re.compile("[a-z]+(-[njvr])?")
 _COMMON_WORDS = 1000
 _SHOWN_KEYS = 5
+
+
+def load_space(
+    path: Path | str | None, settings: SpaceSettings, cache: Cache, device: torch.device = CPU
+) -> Space:
+    """Load a saved space, or the bundled one. An encoder in `settings` gives it new vectors."""
+    usable = ("kind", *VECTOR_SETTINGS[ENCODER]) if settings.kind == ENCODER else ()
+    if needless := settings.changed(apart_from=usable):
+        raise NpbracketError(
+            f"space.{needless[0]}={getattr(settings, needless[0])} says how to build a space from "
+            "text. Set corpus.path too."
+        )
+    space = Space.load(path, device)
+    if settings.kind != ENCODER:
+        return space
+    vectors = encoder_vectors(space.keys, space.phrases.cpu().numpy(), settings, cache, device)
+    words, phrases = vectors.split([len(space.keys), len(space.phrases)])
+    return replace(space, vectors=words, phrase_vectors=phrases)
 
 
 def import_vectors(

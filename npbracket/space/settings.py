@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, TypedDict
 
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.space.weighting import WEIGHTINGS
@@ -15,6 +15,28 @@ VECTOR_SETTINGS = {
     SGNS: ("dimensions", "window", "negatives", "subsampling", "epochs", "seed"),
     ENCODER: ("dimensions", "model"),
 }
+
+
+class SpaceOptions(TypedDict, total=False):
+    """The fields of `SpaceSettings`, as keyword arguments."""
+
+    nouns: int
+    adjectives: int
+    contexts: int
+    words: int
+    phrases: int
+    min_phrase_count: int
+    weighting: str
+    reduction: str
+    dimensions: int
+    iterations: int
+    seed: int
+    kind: str
+    window: int
+    negatives: int
+    subsampling: float
+    epochs: int
+    model: str
 
 
 @dataclass

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import torch
@@ -29,13 +29,17 @@ from npbracket.common.artifacts import (
 from npbracket.common.cache import Cache
 from npbracket.common.limits import MAX_VECTOR_DIMENSIONS
 from npbracket.common.options import make_settings
-from npbracket.common.tensors import chunks, resolve_device, unit
+from npbracket.common.tensors import CPU, chunks, resolve_device, unit
 from npbracket.corpus.patterns import PatternCounts
 from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.errors import NpbracketError
 from npbracket.language.tagger import ADJECTIVE, is_term, lemma_of, tag_of, term_of
 from npbracket.space.packing import PackedVectors, UnpackedOnUse, saved_vectors, vector_arrays
 from npbracket.space.words import WordFinder
+
+if TYPE_CHECKING:
+    from npbracket.corpus.corpus import Corpus
+    from npbracket.space.settings import SpaceOptions, SpaceSettings
 
 _KIND = "space"
 
@@ -234,7 +238,7 @@ class Space:
         cache_dir: Path | str | None = None,
         corpus: Mapping[str, Any] | None = None,
         patterns: Iterable[str] | None = None,
-        **settings: Any,
+        **settings: Unpack["SpaceOptions"],
     ) -> "Space":
         """Build a space from a file or folder of text, or take it from the cache.
 
@@ -243,17 +247,35 @@ class Space:
         pairs is counted, so that any feature set can use the space; `patterns=[]` counts only
         neighbouring words, which is quicker.
         """
-        # These import this module, and are slow to import for one who only loads a space.
+        # These are slow to import, for one who only loads a space.
         from npbracket.corpus.corpus import Corpus
         from npbracket.corpus.cues import FINDERS
         from npbracket.corpus.sources import CorpusSettings
-        from npbracket.space.building import SpaceSettings, build_space
+        from npbracket.space.settings import SpaceSettings
 
         chosen = make_settings("space", SpaceSettings, settings)
         source = make_settings("corpus", CorpusSettings, {**(corpus or {}), "path": str(path)})
         counted = FINDERS if patterns is None else patterns
-        return build_space(
-            Corpus(source, Cache(cache_dir)), chosen, resolve_device(device), counted
+        text = Corpus(source, Cache(cache_dir))
+        return cls.from_corpus(text, chosen, resolve_device(device), counted)
+
+    @classmethod
+    def from_corpus(
+        cls,
+        corpus: "Corpus",
+        settings: "SpaceSettings",
+        device: torch.device = CPU,
+        patterns: Iterable[str] = (),
+    ) -> "Space":
+        """Build a corpus's space, with the counts of adjacent pairs and of further `patterns`."""
+        from npbracket.space.building import build_vectors  # slow to import
+
+        built = build_vectors(corpus, settings, device)
+        return cls(
+            keys=corpus.vocabulary.terms[: len(built.vectors)],
+            vocabulary=corpus.vocabulary,
+            patterns=corpus.patterns(patterns),
+            **built._asdict(),
         )
 
     @classmethod

@@ -14,8 +14,9 @@ from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
 from npbracket.language.tagger import term_of
-from npbracket.space import building, nmf
-from npbracket.space.building import SpaceSettings, build_space
+from npbracket.space import building, counted, nmf
+from npbracket.space.settings import SpaceSettings
+from npbracket.space.space import Space
 
 TOPICS = [
     ["crude", "foreign", "oil", "gas", "price", "market", "bank", "sector"],
@@ -45,7 +46,7 @@ def all_rows(space):
 
 
 def test_targets_and_phrases_are_the_commonest_of_their_kind(corpus, sentences):
-    space = build_space(corpus, SETTINGS)
+    space = Space.from_corpus(corpus, SETTINGS)
     nouns, adjectives = ([key for key in space.keys if key[-1] == tag] for tag in "nj")
     targets = {*nouns[:9], *adjectives[:3]}
     assert {space.keys[row] for row in space.targets} == targets
@@ -56,7 +57,7 @@ def test_targets_and_phrases_are_the_commonest_of_their_kind(corpus, sentences):
 
 
 def test_unreduced_vectors_are_the_ppmi_of_a_plain_count(corpus, sentences):
-    space = build_space(corpus, replace(SETTINGS, reduction="none"))
+    space = Space.from_corpus(corpus, replace(SETTINGS, reduction="none"))
     rows = [(row,) for row in range(16)] + [tuple(pair) for pair in space.phrases.tolist()]
     counts = np.zeros((len(rows), 16))
     for words in sentences:
@@ -73,17 +74,17 @@ def test_unreduced_vectors_are_the_ppmi_of_a_plain_count(corpus, sentences):
 
 
 def test_words_and_phrases_are_projected_onto_one_basis(corpus):
-    rows = building.count_rows(corpus, SETTINGS)
-    basis = nmf.fit_basis(building.weighted_targets(rows, "ppmi", torch.device("cpu"))[0], 2)
-    unreduced = all_rows(build_space(corpus, replace(SETTINGS, reduction="none")))
+    rows = counted.count_rows(corpus, SETTINGS)
+    basis = nmf.fit_basis(counted.weighted_targets(rows, "ppmi", torch.device("cpu"))[0], 2)
+    unreduced = all_rows(Space.from_corpus(corpus, replace(SETTINGS, reduction="none")))
     expected = [optimize.nnls(basis.T.numpy(), row)[0] for row in unreduced]
-    found = all_rows(build_space(corpus, replace(SETTINGS, dimensions=2)))
+    found = all_rows(Space.from_corpus(corpus, replace(SETTINGS, dimensions=2)))
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_a_full_svd_keeps_the_targets_angles(corpus):
-    unreduced = build_space(corpus, replace(SETTINGS, reduction="none"))
-    rotated = build_space(corpus, replace(SETTINGS, reduction="svd", dimensions=300))
+    unreduced = Space.from_corpus(corpus, replace(SETTINGS, reduction="none"))
+    rotated = Space.from_corpus(corpus, replace(SETTINGS, reduction="svd", dimensions=300))
     before, after = (space.vectors[space.targets] for space in (unreduced, rotated))
     assert rotated.dimensions == 12
     np.testing.assert_allclose(after @ after.T, before @ before.T, atol=1e-4)
@@ -92,28 +93,28 @@ def test_a_full_svd_keeps_the_targets_angles(corpus):
 @pytest.mark.parametrize("reduction", ["nmf", "svd", "none"])
 @pytest.mark.parametrize("weighting", ["ppmi", "plmi", "log", "raw"])
 def test_every_word_is_nearest_to_its_own_topic(corpus, reduction, weighting):
-    space = build_space(corpus, replace(SETTINGS, reduction=reduction, weighting=weighting))
+    space = Space.from_corpus(corpus, replace(SETTINGS, reduction=reduction, weighting=weighting))
     topics = np.array([key[:-2] in TOPICS[0] for key in space.keys])
     assert (topics[space.nearest(space.table[:16], 3)[1]] == topics[:, None]).all()
 
 
 def test_a_space_is_built_once_whatever_patterns_are_asked_for(corpus, monkeypatch):
-    first = build_space(corpus, SETTINGS)
+    first = Space.from_corpus(corpus, SETTINGS)
     monkeypatch.delattr(building, "reduce_counts")
-    second = build_space(corpus, SETTINGS, patterns=["gapped"])
+    second = Space.from_corpus(corpus, SETTINGS, patterns=["gapped"])
     assert second.vector_fingerprint == first.vector_fingerprint
     assert second.fingerprint != first.fingerprint  # which covers the counts too
     assert set(second.patterns) == {"adjacent", "gapped"}
 
 
 def test_a_space_may_have_no_phrases(corpus):
-    space = build_space(corpus, replace(SETTINGS, min_phrase_count=10_000))
+    space = Space.from_corpus(corpus, replace(SETTINGS, min_phrase_count=10_000))
     assert space.phrase_vectors.shape == (0, 4)
 
 
 def test_a_corpus_without_nouns_is_refused(tmp_path):
     with pytest.raises(NpbracketError, match="only 0 nouns"):
-        build_space(open_corpus(tmp_path, [["the", "oil"]]), SETTINGS)
+        Space.from_corpus(open_corpus(tmp_path, [["the", "oil"]]), SETTINGS)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def test_impossible_settings_are_named(setting):
 @pytest.mark.parametrize("reduction", ["nmf", "svd", "none"])
 def test_cuda_builds_the_cpus_space(corpus, tmp_path, sentences, reduction):
     settings = replace(SETTINGS, reduction=reduction, dimensions=2)
-    on_cuda = build_space(open_corpus(tmp_path, sentences), settings, torch.device("cuda"))
+    on_cuda = Space.from_corpus(open_corpus(tmp_path, sentences), settings, torch.device("cuda"))
     np.testing.assert_allclose(
-        all_rows(on_cuda), all_rows(build_space(corpus, settings)), atol=1e-3
+        all_rows(on_cuda), all_rows(Space.from_corpus(corpus, settings)), atol=1e-3
     )

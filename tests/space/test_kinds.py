@@ -13,9 +13,11 @@ from npbracket.common.tensors import CPU, seeded, unit
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.corpus.workers import Workers
-from npbracket.space.building import SpaceSettings, build_space, load_space
+from npbracket.space.exchange import load_space
 from npbracket.space.rows import choose_rows
+from npbracket.space.settings import SpaceSettings
 from npbracket.space.skipgram import write_sentences
+from npbracket.space.space import Space
 
 SGNS = SpaceSettings(kind="sgns", dimensions=8, min_phrase_count=3, subsampling=0)
 WIDTH = 8
@@ -54,7 +56,7 @@ def encoder(words, tmp_path):
 
 def test_skipgram_puts_words_and_phrases_among_their_topic(tiny_corpus, tiny_space):
     pytest.importorskip("gensim")
-    space = build_space(tiny_corpus, SGNS)
+    space = Space.from_corpus(tiny_corpus, SGNS)
     assert space.keys == tiny_space.keys
     assert space.phrases.equal(tiny_space.phrases)
     assert space.patterns["adjacent"].counts.sum() == tiny_space.patterns["adjacent"].counts.sum()
@@ -89,7 +91,7 @@ def test_phrases_are_joined_only_where_adjacent_and_common_ones_not_always(tiny_
 
 
 def test_an_encoder_gives_each_text_its_mean_state(tiny_corpus, tiny_space, encoder):
-    space = build_space(tiny_corpus, encoder)
+    space = Space.from_corpus(tiny_corpus, encoder)
     assert space.phrases.equal(tiny_space.phrases)
     oil, barrel = space.keys.index("oil-n"), space.keys.index("barrel-n")
     phrase = space.phrase_vectors[space.phrases.tolist().index([oil, barrel])]
@@ -100,7 +102,7 @@ def test_an_encoder_gives_each_text_its_mean_state(tiny_corpus, tiny_space, enco
 
     whole = torch.cat([space.vectors, space.phrase_vectors]).numpy()
     best = whole @ np.linalg.svd(whole)[2][:3].T
-    narrow = build_space(tiny_corpus, replace(encoder, dimensions=3)).vectors
+    narrow = Space.from_corpus(tiny_corpus, replace(encoder, dimensions=3)).vectors
     np.testing.assert_allclose(narrow.abs(), abs(best[: len(narrow)]), atol=1e-4)
 
 
@@ -110,7 +112,7 @@ def test_without_a_corpus_a_saved_space_is_encoded_and_again_if_the_weights_chan
     tiny_space.save(tmp_path / "space")
     settings = SpaceSettings(kind="encoder", model=encoder.model)
     space = load_space(tmp_path / "space", settings, tiny_cache)
-    assert space.vector_fingerprint == build_space(tiny_corpus, encoder).vector_fingerprint
+    assert space.vector_fingerprint == Space.from_corpus(tiny_corpus, encoder).vector_fingerprint
     assert space.patterns.keys() == tiny_space.patterns.keys()
     save_encoder(tmp_path, words, seed=1)
     assert not load_space(tmp_path / "space", settings, tiny_cache).vectors.equal(space.vectors)
@@ -144,6 +146,8 @@ def test_modernbert_can_be_saved_with_fewer_layers(encoder, tmp_path):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_an_encoder_space_is_the_same_on_a_gpu(tiny_corpus, encoder):
     settings = replace(encoder, dimensions=3)
-    on_gpu, on_cpu = (build_space(tiny_corpus, settings, torch.device(d)) for d in ("cuda", "cpu"))
+    on_gpu, on_cpu = (
+        Space.from_corpus(tiny_corpus, settings, torch.device(d)) for d in ("cuda", "cpu")
+    )
     assert on_gpu.vectors.device.type == on_gpu.phrases.device.type == "cuda"
     torch.testing.assert_close(on_gpu.vectors.cpu().abs(), on_cpu.vectors.abs(), atol=1e-3, rtol=0)

@@ -44,7 +44,6 @@ from npbracket.errors import NpbracketError
 from npbracket.evaluation.scoring import Scores, ask
 from npbracket.language.phrase import Phrase
 from npbracket.language.tagger import ADJECTIVE, NOUN
-from npbracket.space.building import build_space
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
@@ -66,7 +65,9 @@ def build_bundle(arguments: Namespace) -> None:
         if arguments.space:
             shutil.copytree(arguments.space, packed)
         else:
-            _pruned(build_space(corpus, recipe.space, device, CUES)).write(packed, compact=True)
+            _pruned(Space.from_corpus(corpus, recipe.space, device, CUES)).write(
+                packed, compact=True
+            )
         space = Space.load(packed, device)  # so the models learn from the rounded vectors
         if space.vocabulary.terms != corpus.vocabulary.terms:
             raise NpbracketError(f"{arguments.space} is not of this corpus. Leave out --space.")

@@ -14,7 +14,7 @@ from npbracket.bracketing.recursive.settings import RecursiveSettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
-from npbracket.space.building import SpaceSettings
+from npbracket.space.settings import SpaceSettings
 
 
 @dataclass

@@ -6,8 +6,8 @@ from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report
-from npbracket.space.building import SpaceSettings, count_rows
-from npbracket.space.settings import COUNTS, SGNS
+from npbracket.space.counted import count_rows
+from npbracket.space.settings import COUNTS, SGNS, SpaceSettings
 
 
 def prepare_cache(job: Job[TrainConfig]) -> Report:
