@@ -35,6 +35,8 @@ class Agreement(TypedDict, total=False):
 
     spearman: float | None
     """This is over the items that the model covers. With `by_type`, it is the types' mean."""
+    interval: Sequence[float] | None
+    """The ends of the 95% interval of the main score."""
     coverage: float
     items: int
     spearman_with_unknown: float | None
@@ -42,6 +44,24 @@ class Agreement(TypedDict, total=False):
     """The correlation in each row of results.tsv."""
     by_type: Mapping[str, "Agreement"]
     """The same figures for each type of phrase, such as AN and NN."""
+
+
+class Relations(TypedDict, total=False):
+    """How well a classifier names the relation within a compound, given its vector."""
+
+    f1: float | None
+    """Weighted F1, with the compounds that are not covered as wrong. It is the splits' mean."""
+    interval: Sequence[float] | None
+    coverage: float
+    items: int
+    by_split: Mapping[str, "Relations"]
+    strength: float
+    """For one split, the inverse penalty that its validation part chose."""
+    baselines: Mapping[str, "Relations"]
+    """The same for the head word alone, and for both words concatenated."""
+    gain: float
+    """For a baseline, how much the phrase's vector gains over it, on what both cover."""
+    p: float
 
 
 class Reconstruction(TypedDict, total=False):
@@ -97,8 +117,6 @@ class Metrics(Agreement, total=False):
     """All that a task can report. A task that scores ratings fills the keys of `Agreement`."""
 
     accuracy: float | None
-    interval: Sequence[float]
-    """The ends of the accuracy's 95% interval."""
     accuracy_ann: float | None
     accuracy_nnn: float | None
     by_kind: Mapping[str, Accuracy]
@@ -128,6 +146,8 @@ class Metrics(Agreement, total=False):
     bird: Agreement
     plausibility: Agreement
     compositionality: Agreement
+    relations: Relations
+    f1: float | None
 
     methods: Mapping[str, HeadScores]
     auc_last: float | None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from npbracket.common.writing import write_json, write_table
+from npbracket.evaluation.items import Items, write_items
 from npbracket.evaluation.metrics import Metrics
 
 Row = dict[str, Any]
@@ -20,6 +21,8 @@ class Report:
     predictions: list[Row] = field(default_factory=list)
     tables: dict[str, list[Row]] = field(default_factory=dict)
     """Further tables, by file stem."""
+    items: dict[str, Items] = field(default_factory=dict)
+    """The items of each test of meaning, from which a sweep's report makes paired tests."""
 
     def write(self, folder: Path) -> None:
         """Write the tables and the metrics into `folder`, in place of an earlier run's."""
@@ -29,6 +32,7 @@ class Report:
                 write_table(folder / f"{name}.tsv", rows)
             else:
                 (folder / f"{name}.tsv").unlink(missing_ok=True)  # an earlier run's
+        write_items(folder, self.items)
         write_json(folder / "metrics.json", self.metrics)  # last, as the sign of a finished run
 
     def __str__(self) -> str:
