@@ -19,7 +19,7 @@ from npbracket.app.spacy.arcs import implied_spans
 from npbracket.app.spacy.component import ChunkBracketer
 from npbracket.datasets.phrases import read_phrases
 from npbracket.evaluation.report import Row, format_table
-from npbracket.evaluation.scoring import Scores, new_phrases
+from npbracket.evaluation.scoring import Scores, set_learnt_aside
 from npbracket.language.phrase import BASE, PREPOSITION, Phrase
 
 _KINDS = (BASE, "4 or more", "name", PREPOSITION)
@@ -37,7 +37,7 @@ def main() -> None:
     phrases = [p for p in read_phrases(arguments.treebank, phrases="all") if p.kinds & {*_KINDS}]
     model = Bracketer.load(arguments.model)
     if model.learnt:
-        phrases = new_phrases(phrases, model.learnt)
+        phrases, _ = set_learnt_aside(phrases, model.learnt)
     rows = [model_row(model, phrases)]
     for name in arguments.pipelines:
         sentences = list(dict.fromkeys(phrase.sentence or "" for phrase in phrases))

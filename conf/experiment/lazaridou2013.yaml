@@ -6,3 +6,4 @@ defaults:
 features: [pmi, plausibility]
 dataset:
   max_words: 3
+  tags: dataset

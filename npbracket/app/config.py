@@ -32,10 +32,10 @@ class DatasetSettings:
     """A file, a folder, or a list of either. By default, the starter phrases are used."""
     download: str | None = None
     encoding: str = UTF8
-    tags: str = "dataset"
-    """`dataset` uses the file's tags where it has them; `tagger` goes by the words alone."""
-    phrases: str = "plain"
-    """`plain` reads runs of nouns and adjectives; `all` reads noun phrases of every kind."""
+    tags: str | None = None
+    """`dataset` uses the file's tags, as task=compare does; `tagger` goes by the words alone."""
+    phrases: str | None = None
+    """`plain` runs of nouns and adjectives, or `all`. By default, those that the model is for."""
     min_words: int = 3
     max_words: int | None = None
     """By default, a treebank gives phrases of up to 12 words, and a list of up to 30."""
@@ -52,8 +52,8 @@ class DatasetSettings:
     def __post_init__(self) -> None:
         if self.path == [] or isinstance(self.path, dict):
             raise NpbracketError("dataset.path takes a file, a folder, or a list such as [a,b].")
-        check_choice("dataset.tags", self.tags, ("dataset", "tagger"))
-        check_choice("dataset.phrases", self.phrases, ("plain", "all"))
+        check_choice("dataset.tags", self.tags or "tagger", ("dataset", "tagger"))
+        check_choice("dataset.phrases", self.phrases or "all", ("plain", "all"))
 
 
 @dataclass
@@ -155,6 +155,8 @@ class EvaluateConfig(Config):
     """The settings of evaluate.py."""
 
     model: str | None = None
+    predictions: str | None = None
+    """A file of another system's trees, to score in place of a model's."""
     sweep: SweepSettings = field(default_factory=SweepSettings)
 
 

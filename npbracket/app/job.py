@@ -120,6 +120,7 @@ class Job(Generic[C]):
             folds=config.folds,
             encoder=config.encoder,
             heads=config.heads,
+            tags=config.dataset.tags or ("dataset" if config.task == "compare" else "tagger"),
             limit=config.dataset.limit,
             coordination=read_coordinations(existing(treebank), encoding) if treebank else (),
             corpus=self.corpus if config.corpus.path else None,
@@ -167,6 +168,13 @@ class Job(Generic[C]):
         self.data["dataset"] = content_hash(*paths)
         return paths
 
+    @property
+    def is_on_kept_back(self) -> bool:
+        """Whether the run scores answers and has no dataset, so that it takes the shipped test."""
+        config = self.config
+        is_scoring = isinstance(config, EvaluateConfig) and config.task == "bracketing"
+        return is_scoring and not (config.dataset.paths or config.dataset.download)
+
     def _find_dataset(self) -> list[Path]:
         dataset = self.config.dataset
         if dataset.paths:
@@ -177,6 +185,9 @@ class Job(Generic[C]):
             return [download(dataset.download, self.cache.root)]
         if self.config.task not in _TASKS_WITH_STARTER_PHRASES:
             raise NpbracketError(f"task={self.config.task} needs a file. Set dataset.path.")
+        if self.is_on_kept_back:
+            log.info("Scoring on the shipped test phrases, which are model-labelled.")
+            return [assets.KEPT_BACK]
         log.info("Using the starter phrases, which are model-labelled.")
         return [assets.STARTER_PHRASES]
 
@@ -187,12 +198,12 @@ class Job(Generic[C]):
             self.dataset_paths, dataset.encoding, dataset.columns, max_words=dataset.max_words
         )
         most = max_words or SHORT_PHRASE_WORDS
-        return usable_phrases(found, dataset.min_words, most, keep_tags=dataset.tags == "dataset")
+        return usable_phrases(found, dataset.min_words, most)
 
     def written_phrases(self) -> list[list[Phrase]]:
         """Return the phrases of each path as they were written, of the lengths asked for."""
         dataset = self.config.dataset
-        labels = self.dataset_paths if dataset.phrases == "all" else self.phrases()
+        labels = self.phrases() if dataset.phrases == "plain" else self.dataset_paths
         sources = read_sources(labels, dataset.encoding, dataset.columns, dataset.max_words)
         if not any(
             kept := [[p for p in own if len(p.words) >= dataset.min_words] for own in sources]

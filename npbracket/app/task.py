@@ -47,7 +47,9 @@ class Task:
         if not (ignored := self.ignored(config)):
             return
         advice = "Leave it out; docs/configuration.md says what each task reads."
-        if "model" in ignored:
+        if "model" in ignored and "predictions" in changed_settings(config):
+            advice = "Give model or predictions, not both."
+        elif "model" in ignored:
             advice = "It trains its own models, and scores no saved one. Leave out model."
         elif "init" in ignored or "dataset.phrases" in ignored:
             advice = "Leave it out, or train with experiment=recursive."

@@ -182,7 +182,7 @@ class Bracketer:
         - `features`: a list of names, such as `["pmi", "plausibility"]`.
         - `classifier`: "svm", "mlp", or a dictionary such as `{"name": "svm", "strengths": [3]}`.
         - `training`, `folds`, `encoder`, `heads`: dictionaries of the keys under those names.
-        - `tags`: "tagger" ignores the tags that the phrases bring. `limit` samples the labels.
+        - `tags`: "dataset" uses the tags that the phrases bring. `limit` samples the labels.
         - `coordination`: a treebank from which to learn the scope of "and".
         - `corpus`: the text that the `heads` features learn from.
         - `seed`, `device`, `cache_dir`.

@@ -36,6 +36,8 @@ class Model(Protocol):
     """A trained model of either family: the paper's classifier, or the recursive network."""
 
     family: ClassVar[str]
+    phrases: ClassVar[str]
+    """Which of a dataset's phrases the model is made for, "plain" or "all"."""
 
     @property
     def space(self) -> Space:

@@ -1,7 +1,7 @@
 """Penn Treebank brackets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -52,9 +52,14 @@ def is_penn(source: Source) -> bool:
 def read_trees(source: Source) -> Iterator[Node]:
     """One tree a sentence, without function tags or empty elements."""
     lines = (pair for pair in source.numbered() if not pair[1].startswith(("*x*", "#")))
+    return (tree for _, tree in placed_trees(lines))
+
+
+def placed_trees(lines: Iterable[tuple[Place, str]]) -> Iterator[tuple[Place, Node]]:
+    """Yield each tree in the lines, with the place where it starts."""
     for place, group in parse_brackets(lines):
         if tree := _node(group, place):
-            yield tree
+            yield place, tree
 
 
 def _node(group: Nested, place: Place) -> Node | None:

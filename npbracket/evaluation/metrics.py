@@ -129,6 +129,8 @@ class Metrics(Agreement, total=False):
     objective: Objective
     strength: float
 
+    test_set: str
+    """A hash of the gold phrases, learnt ones too. Runs that share it were set the same test."""
     phrases: int
     labels: int
     """How many labelled phrases there were to learn from."""

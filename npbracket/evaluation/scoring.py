@@ -1,5 +1,6 @@
 """Answers against gold trees. Every bracketing accuracy that is reported comes from here."""
 
+import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -43,8 +44,8 @@ class Scores:
     _: KW_ONLY
     folds: np.ndarray | None = None
     """In a cross-validation, each phrase's fold. The development fold is not scored."""
-    learnt: int | None = None
-    """How many further phrases were left out because the model had learnt from them."""
+    learnt: Sequence[Phrase] | None = None
+    """The further phrases that were left out, because the model had learnt from them."""
 
     @classmethod
     def of(cls, bracketer: Bracketer, phrases: Sequence[Phrase]) -> "Scores":
@@ -52,8 +53,12 @@ class Scores:
         if bracketer.learnt is None:
             log.warning("This model keeps no record of its training phrases. These may be some.")
             return cls(phrases, ask(bracketer, phrases))
-        new = new_phrases(phrases, bracketer.learnt)
-        return cls(new, ask(bracketer, new), learnt=len(phrases) - len(new))
+        new, learnt = set_learnt_aside(phrases, bracketer.learnt)
+        if learnt:
+            log.warning(
+                "Left out %d of %d phrases, which the model has learnt.", len(learnt), len(phrases)
+            )
+        return cls(new, ask(bracketer, new), learnt=learnt)
 
     @cached_property
     def trees(self) -> list["Tree | None"]:
@@ -111,7 +116,7 @@ class Scores:
         right = self.always("right")
         results: list[Row] = [{**self.row(name)}, {**right.row("right")}]
         if self.learnt:
-            results[0]["learnt_and_left_out"] = self.learnt
+            results[0]["learnt_and_left_out"] = len(self.learnt)
         kinds = [
             {
                 **self._row(kind, among),
@@ -131,13 +136,14 @@ class Scores:
             interval=[row["low"], row["high"]],
             accuracy_ann=row["ANN"],
             accuracy_nnn=row["NNN"],
-            phrases=len(self.phrases) + (self.learnt or 0),
+            phrases=len(self._test_set),
+            test_set=_fingerprint(self._test_set),
             phrases_scored=row["phrases"],
             phrases_with_unknown_words=sum(bool(answer.unknown) for answer in answers),
             refused=int((self.is_refused & self.is_scored).sum()),
         )
         if self.learnt is not None:
-            metrics["phrases_learnt_from"] = self.learnt
+            metrics["phrases_learnt_from"] = len(self.learnt)
         if self._kinds:
             metrics["by_kind"] = {kind: self._row(kind, own) for kind, own in self._kinds.items()}
         if heads := self._head_rows(""):
@@ -184,9 +190,13 @@ class Scores:
         found = {kind for p in compress(self.phrases, self.is_scored) for kind in p.kinds}
         return {k: np.array([k in p.kinds for p in self.phrases]) for k in _in_order(found)}
 
+    @property
+    def _test_set(self) -> list[Phrase]:
+        return [*self.phrases, *(self.learnt or ())]
+
     @cached_property
     def _is_fully_bracketed(self) -> bool:
-        return all(is_binary(phrase.tree) for phrase in self.phrases)
+        return all(is_binary(phrase.tree) for phrase in self._test_set)
 
     def _written(self, tree: "Tree | None", phrase: Phrase) -> str:
         if tree is None:
@@ -246,20 +256,18 @@ def answer_with(phrase: Phrase, tree: Tree, probability: float | None = None) ->
     return Bracketing(phrase.text, words=[*phrase.words], structure=tree, probability=probability)
 
 
-def new_phrases(phrases: Sequence[Phrase], learnt: LearntPhrases) -> list[Phrase]:
-    """Return the phrases that a model did not learn from. If there are none, raise an error."""
-    new = list(compress(phrases, ~learnt.contains(phrase.words for phrase in phrases)))
-    if not new:
+def set_learnt_aside(
+    phrases: Sequence[Phrase], learnt: LearntPhrases
+) -> tuple[list[Phrase], list[Phrase]]:
+    """Return the phrases that are new to a model, of which there must be some, and the others."""
+    is_learnt = learnt.contains(phrase.words for phrase in phrases)
+    if is_learnt.all():
         raise NpbracketError(
             f"The model has learnt from all {len(phrases):,} of the phrases that it was to be "
             "scored on, so none is left to test it. Give other phrases in dataset.path, or train "
             "a model from scratch with train.py."
         )
-    if left_out := len(phrases) - len(new):
-        log.warning(
-            "Left out %d of %d phrases, which the model has learnt from.", left_out, len(phrases)
-        )
-    return new
+    return list(compress(phrases, ~is_learnt)), list(compress(phrases, is_learnt))
 
 
 def last_word_before_a_preposition(words: Sequence[str]) -> int:
@@ -267,6 +275,11 @@ def last_word_before_a_preposition(words: Sequence[str]) -> int:
     prepositions = {*PREPOSITIONS, *RARER_PREPOSITIONS}
     before = (n for n, word in enumerate(words[1:]) if word.lower() in prepositions)
     return next(before, len(words) - 1)
+
+
+def _fingerprint(phrases: Iterable[Phrase]) -> str:
+    gold = "\n".join(sorted(phrase.gold.lower() for phrase in phrases))
+    return hashlib.sha256(gold.encode(errors="replace")).hexdigest()[:16]
 
 
 def _is_right(phrase: Phrase, tree: "Tree | None") -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from npbracket import Bracketer
+from npbracket import Bracketer, RecursiveBracketer
 
 QUICK = ["experiment=recursive", "recursive.width=8", "training.epochs=2"]
 TREES = [
@@ -57,3 +57,23 @@ def test_results_come_by_kind_and_a_refusal_is_wrong(run_script, tiny_model_fold
 )
 def test_settings_that_would_do_nothing_are_refused(run_script, settings, message):
     assert message in run_script("train", *settings).error
+
+
+def test_fine_tuning_scores_nothing_that_the_starting_model_learnt(
+    run_script, tiny_space, tiny_phrases, tiny_dataset_file, tmp_path
+):
+    small = {"recursive": {"width": 8}, "training": {"epochs": 1}}
+    start = RecursiveBracketer.train(tiny_phrases[::2], tiny_space, **small)
+    start.save(tmp_path / "start")
+    settings = ["experiment=recursive", "training.epochs=1", f"dataset.path={tiny_dataset_file}"]
+    run = run_script("train", *settings, "init=start", "controls=true", base=[])
+    rows = run.table("predictions")
+    assert not start.learnt.contains(row["phrase"].split() for row in rows).any()
+    assert run.metrics["phrases_learnt_from"] > 0
+    assert run.metrics["phrases_scored"] == len(rows)
+    assert run.metrics["controls"]["no vectors"]["phrases"] == len(rows)
+
+    RecursiveBracketer.train(tiny_phrases, tiny_space, **small).save(tmp_path / "start")
+    stopped = run_script("train", *settings, "init=start", base=[])
+    assert "none is left" in stopped.error
+    assert not (stopped.folder / "model").exists()

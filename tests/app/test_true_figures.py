@@ -9,6 +9,7 @@ import npbracket as nb
 from npbracket.app.config import EvaluateConfig, TrainConfig
 from npbracket.app.task import changed_settings
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
+from npbracket.language.tree import LEFT, RIGHT
 
 QUICK = "classifier.strengths=[1]"
 
@@ -84,3 +85,39 @@ def test_a_search_maximises_its_objective_and_prints_no_test_score(run_script, o
     assert objective in run.stdout
     assert not any(heading in run.stdout for heading in ("ANN", "held_out", "always choosing"))
     assert trials[0]["objective"]["value"] != trials[0]["reconstruction"]["held_out"]["cosine"]
+
+
+def test_scores_use_the_taggers_tags_unless_the_files_are_asked_for(
+    run_script, tiny_space, tiny_phrases, tmp_path
+):
+    """These tags give the labels away, and users' phrases have none."""
+    sides = {LEFT: "NNN\tleft", RIGHT: "ANN\tright"}
+    rows = [f"{phrase.text}\t{sides[phrase.tree]}" for phrase in tiny_phrases]
+    (path := tmp_path / "tagged.tsv").write_text("\n".join(["phrase\tpos\tbracketing", *rows]))
+    settings = [f"dataset.path={path}", "features=[pos]", QUICK]
+    assert run_script("train", *settings).metrics["accuracy"] < 0.8
+    assert run_script("train", "experiment=lazaridou2013", *settings).metrics["accuracy"] == 1
+    assert nb.cross_validate(path, tiny_space, features=["pos"], folds={"count": 3}).accuracy < 0.8
+
+
+def test_a_bare_evaluation_scores_shipped_phrases_that_the_model_never_saw(run_script):
+    metrics = run_script("evaluate", "dataset.max_words=4", base=[]).metrics
+    assert metrics["phrases_learnt_from"] < 0.01 * metrics["phrases"]
+    assert metrics["by_kind"]["preposition"]["phrases"] > 10
+
+
+def test_another_systems_trees_get_the_scores_that_a_model_would(run_script, tmp_path):
+    gold = ["(zorb oil) bottle", "zorb (of (hot tea))", "(a zorb (garden hose))", "(zorb and) tea"]
+    (tmp_path / "gold.txt").write_text("\n".join(gold))
+    run = run_script("evaluate", "dataset.path=gold.txt", base=[])
+    answers = nb.Bracketer.load().bracket(row["phrase"] for row in run.table("to_predict"))
+    (tmp_path / "parser.txt").write_text("\n".join(a.to_penn() or "" for a in reversed(answers)))
+    for path in ("parser.txt", run.folder / "predictions.tsv"):
+        other = run_script("evaluate", "dataset.path=gold.txt", f"predictions={path}", base=[])
+        for key in ("accuracy", "by_kind", "refused", "test_set"):
+            assert other.metrics[key] == run.metrics[key]
+        for key in ("phrase", "gold", "predicted", "correct"):
+            own, theirs = ([row[key] for row in r.table("predictions")] for r in (run, other))
+            assert own == theirs
+    both = run_script("evaluate", "predictions=parser.txt", "model=bundled", base=[])
+    assert "model or predictions" in both.error

@@ -34,7 +34,9 @@ def scores():
 
 
 def test_metrics_leave_out_the_development_fold(scores):
-    assert scores.metrics() == {
+    metrics = scores.metrics()
+    assert metrics.pop("test_set") == scores.always("left").metrics()["test_set"]
+    assert metrics == {
         "accuracy": 0.5,
         "interval": [0, 1],
         "accuracy_ann": 0.5,
@@ -86,6 +88,8 @@ def test_learnt_phrases_are_counted_and_not_scored(tiny_model_folder, tiny_phras
     assert [row["phrase"] for row in report.predictions] == [new.text]
     keys = "accuracy", "phrases", "phrases_scored", "phrases_learnt_from"
     assert [report.metrics[key] for key in keys] == [0, 10, 1, 9]
+    whole = Scores([new, *tiny_phrases[:9]], []).always("left").metrics()
+    assert report.metrics["test_set"] == whole["test_set"]
     with pytest.raises(NpbracketError, match="learnt from all 9"):
         Scores.of(model, tiny_phrases[:9])
 

@@ -37,6 +37,8 @@ MODEL = ("model", "composition", "features", "classifier")
 def _cross_validating(config: Config) -> list[str]:
     of_features = [name for name in ("encoder", "heads") if name in config.features]
     labels = [*PHRASES, "dataset.tags", "dataset.limit", "folds"]
+    if config.dataset.phrases == "plain":
+        labels.append("dataset.phrases")
     return [*labels, *COMPOSITION, "features", "classifier", *of_features]
 
 
@@ -58,6 +60,11 @@ def _recursive(config: TrainConfig) -> list[str]:
     if config.task == recursive.WITH_ENCODER:
         model += ["encoder.models", "encoder.depth", "encoder.use_sentences"]
     return [*labels, *training, *model, "controls", "objective"]
+
+
+def _scoring(config: EvaluateConfig) -> list[str]:
+    system = ["predictions"] if config.predictions else MODEL
+    return [*PHRASES, "dataset.tags", "dataset.phrases", *system]
 
 
 def _rating(config: EvaluateConfig) -> list[str]:
@@ -87,10 +94,7 @@ TRAINING_TASKS |= {
     "kinds": Task(meaning.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
 }
 EVALUATION_TASKS |= {
-    "bracketing": Task(
-        bracketing.score_model,
-        [*PHRASES, "dataset.tags", "dataset.phrases", *MODEL],
-    ),
+    "bracketing": Task(bracketing.score_answers, _scoring),
     "compare": Task(bracketing.compare_with_paper, _cross_validating),
     "coordination": Task(
         bracketing.score_coordination, [*FILE, *COMPOSITION], patterns=(COORDINATED,)

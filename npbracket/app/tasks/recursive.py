@@ -13,7 +13,7 @@ from npbracket.errors import NpbracketError
 from npbracket.evaluation.curves import plot_curves
 from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.scoring import Scores, ask, new_phrases
+from npbracket.evaluation.scoring import Scores, ask, set_learnt_aside
 
 WITH_ENCODER = "recursive_encoder"
 
@@ -25,8 +25,8 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     validation, test = ([p for own in part for p in own] for part in (split.validation, split.test))
     new_validation = validation
     if trainer.init and trainer.init.learnt:
-        new_phrases(test, trainer.init.learnt)  # with none, the run stops before it trains
-        new_validation = new_phrases(validation, trainer.init.learnt)
+        set_learnt_aside(test, trainer.init.learnt)  # with none, the run stops before it trains
+        new_validation, _ = set_learnt_aside(validation, trainer.init.learnt)
     trained, cost = trainer.train(split)
     model = Bracketer(trained)
     model.save(job.output / "model")

@@ -36,6 +36,7 @@ class PaperModel:
     """Brackets runs of nouns and adjectives by how plausible each composed reading is."""
 
     family: ClassVar[str] = "paper"
+    phrases: ClassVar[str] = "plain"
 
     space: Space
     composer: Composer

@@ -85,7 +85,7 @@ class Trainer:
         folds: FoldSettings | Keys = None,
         encoder: EncoderSettings | Keys = None,
         heads: HeadSettings | Keys = None,
-        tags: str = "dataset",
+        tags: str = "tagger",
         limit: int | None = None,
         coordination: Phrases = (),
         corpus: Corpus | Path | str | None = None,
@@ -171,7 +171,8 @@ class Trainer:
                 "Give a file of labelled phrases, or what read_phrases returns. For lists of "
                 "strings and labels, use BracketingClassifier."
             )
-        return usable_phrases(found, keep_tags=self.tags == "dataset")
+        usable = usable_phrases(found)
+        return usable if self.tags == "dataset" else [replace(p, tags=None) for p in usable]
 
     def labelled(self, phrases: Sequence[Phrase]) -> np.ndarray:
         """Return which phrases may be learnt from: all of them, or a sample of `limit`."""
@@ -231,10 +232,7 @@ class Trainer:
 
 
 def usable_phrases(
-    phrases: Sequence[Phrase],
-    fewest: int = 3,
-    most: int = SHORT_PHRASE_WORDS,
-    keep_tags: bool = True,
+    phrases: Sequence[Phrase], fewest: int = 3, most: int = SHORT_PHRASE_WORDS
 ) -> list[Phrase]:
     """Return the phrases of `fewest` to `most` words that have a binary tree, and say how many."""
     kept = [p for p in phrases if fewest <= len(p.words) <= most and is_binary(p.tree)]
@@ -248,7 +246,7 @@ def usable_phrases(
             "Using the %d of %d phrases that have %d to %d words and a binary tree.",
             *(len(kept), len(phrases), fewest, most),
         )
-    return kept if keep_tags else [replace(phrase, tags=None) for phrase in kept]
+    return kept
 
 
 @lru_cache(maxsize=1)

@@ -38,6 +38,7 @@ class RecursiveModel:
     """Brackets noun phrases of every kind, with a composition that was learnt end to end."""
 
     family: ClassVar[str] = "recursive"
+    phrases: ClassVar[str] = "all"
 
     space: Space
     composer: Composer

@@ -36,6 +36,11 @@ def penn_phrases(sentence: Node, longest: int) -> Iterator[Phrase]:
         pending.extend((child, sorts_above) for child in reversed(node.children))
 
 
+def settled_spans(node: Node) -> list[Span]:
+    """Return the constituents over a tree's tokens: those that it marks, and those of flat runs."""
+    return _Reading(node, 0).settled
+
+
 def written_text(node: Node) -> str:
     """Return a tree's words as they were probably written, with no space before a comma."""
     spaced = zip(leaves := node.leaves(), _spacing(leaves), strict=True)
