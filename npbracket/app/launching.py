@@ -30,6 +30,7 @@ from npbracket.app.plugins import import_plugins
 from npbracket.app.quitting import describe, quit_with
 from npbracket.app.run_folder import LaunchRecord, RunFolder
 from npbracket.app.task import Script, find_task
+from npbracket.app.tasks.sweep import is_grid
 from npbracket.common.devices import claim_device
 from npbracket.composition.minibatch import DivergedError
 from npbracket.errors import NpbracketError
@@ -131,11 +132,6 @@ def run_task(settings: DictConfig, script: Script) -> Report:
     with suppress(BrokenPipeError):  # the run has succeeded, whether or not anyone reads this
         print(f"\n{report}\n\nSaved in {folder.output}")
     return report
-
-
-def is_grid(sweeper: str) -> bool:
-    """Tell from a sweeper's class whether it runs every combination, and is thus no search."""
-    return sweeper.endswith(".BasicSweeper")
 
 
 def _configure(settings: DictConfig, folder: RunFolder) -> Config:

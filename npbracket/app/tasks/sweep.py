@@ -15,7 +15,6 @@ from hydra.errors import HydraException
 
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job, existing
-from npbracket.app.launching import is_grid
 from npbracket.app.run_folder import HYDRA_RECORDS, LaunchRecord
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report
@@ -206,3 +205,8 @@ def _text(value: Any) -> str:
 
 def _natural_order(path: Path) -> list[tuple[int, str]]:
     return [(int(part) if part.isdecimal() else -1, part) for part in path.parts]
+
+
+def is_grid(sweeper: str) -> bool:
+    """Tell from a sweeper's class whether it runs every combination, and is thus no search."""
+    return sweeper.endswith(".BasicSweeper")
