@@ -11,8 +11,10 @@ import numpy as np
 from npbracket.bracketing.answer import Bracketing
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.model import MODEL, Model, Refusal, load_model_space, model_folder
+from npbracket.bracketing.sharing import model_card, plugins_of
 from npbracket.common.artifacts import read_artifact, replacing, write_artifact
 from npbracket.common.limits import MAX_ALTERNATIVES
+from npbracket.common.writing import write_text
 from npbracket.composition.composer import Composer
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
@@ -144,15 +146,23 @@ class Bracketer:
         return phrases, problems
 
     def save(self, path: Path | str) -> None:
-        """Save the model as a movable folder. A model already there survives a failure."""
+        """Save the model as a movable folder, with a card. A model there survives a failure."""
         with replacing(Path(path).expanduser(), MODEL) as folder:
             self.space.without_phrases().write(folder / "space")
             settings, arrays = self.model.write(folder)
-            write_artifact(folder, MODEL, {"family": self.model.family, **settings}, arrays)
+            family, design = self.model.family, self.model.design
+            plugins = plugins_of(design)
+            header = {"family": family, "plugins": plugins, **settings}
+            write_artifact(folder, MODEL, header, arrays)
+            card = model_card(family, design, len(self.learnt or ()), plugins)
+            write_text(folder / "README.md", card)
 
     @staticmethod
     def load(path: Path | str | None = None, device: str = "cpu") -> "Bracketer":
-        """Open "bundled" (the default), "large" or a saved folder, on `cpu`, `cuda` or `auto`."""
+        """Open "bundled" (the default), "large" or a saved folder, on `cpu`, `cuda` or `auto`.
+
+        A name such as "owner/model" is a Hugging Face repository, unless `owner` is a folder here.
+        """
         folder = model_folder(path)
         with read_artifact(folder, MODEL) as (settings, arrays):
             name = _FAMILIES[family := settings.pop("family")]

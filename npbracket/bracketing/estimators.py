@@ -22,6 +22,7 @@ from npbracket.language.tree import BRACKETING_NAMES
 from npbracket.language.typography import without_outer_marks
 
 _TREES = {name: tree for tree, name in BRACKETING_NAMES.items()}
+_SIDES = {"left": "left", "right": "right", "0": "left", "1": "right"}
 _PHRASES_AT_ONCE = 2048
 
 
@@ -148,14 +149,20 @@ class BracketingClassifier(ClassifierMixin, _OnPhrases):
         return tags
 
     def fit(self, X: Iterable[str], y: Iterable[str]) -> Self:
-        """Learn from phrases and their labels, which are "left" and "right" in any letter case."""
+        """Learn from phrases and their labels, which are "left" and "right" in any letter case.
+
+        They may also be 0 for left and 1 for right, as scikit-learn's own tools pass them on.
+        """
         phrases, labels = _three_words(X), _column(y, "y")
         if len(phrases) != len(labels):
             raise SampleError(f"There are {len(phrases)} phrases but {len(labels)} labels.")
         classes = sorted(set(labels), key=lambda label: str(label).lower())
-        if [str(label).lower() for label in classes] != ["left", "right"]:
-            raise SampleError(f"The labels must be 'left' and 'right'. These are {classes[:5]}.")
-        trees = [_TREES[label.lower()] for label in labels]
+        sides = [_SIDES.get(str(label).lower(), "") for label in classes]
+        if sides != ["left", "right"]:
+            raise SampleError(
+                f"The labels must be 'left' and 'right', or 0 and 1. These are {classes[:5]}."
+            )
+        trees = [_TREES[sides[classes.index(label)]] for label in labels]
         labelled = map(Phrase.of_tree, phrases, trees)
         self.bracketer_ = Bracketer.train(labelled, **self.get_params(deep=False))
         self.classes_ = np.array(classes)

@@ -8,6 +8,7 @@ import numpy as np
 
 from npbracket import assets
 from npbracket.bracketing.learnt import LearntPhrases
+from npbracket.bracketing.sharing import download_model, is_repository
 from npbracket.common.artifacts import Arrays
 from npbracket.composition.composer import Composer
 from npbracket.language.phrase import Phrase
@@ -78,10 +79,10 @@ class Model(Protocol):
 
 
 def model_folder(name: Path | str | None) -> Path:
-    """Return the folder of a saved model, given its path or the name of one that is shipped."""
+    """Return the folder of a saved model, given its path, or its name here or on the Hub."""
     if name is None or (isinstance(name, str) and name in ("", *assets.MODELS)):
         return assets.MODELS[name or "bundled"]
-    return Path(name).expanduser()
+    return download_model(name) if is_repository(name) else Path(name).expanduser()
 
 
 def load_model_space(folder: Path, device: str) -> Space:

@@ -1,7 +1,7 @@
 """Saved spaces and models: a folder of JSON and safetensors, with a format version.
 
 `<kind>.json` holds the version, the settings and the checksum of the one tensor file. Nothing in
-either is executed or imported.
+either is executed, and neither names a module to import.
 """
 
 import json
@@ -18,6 +18,7 @@ from safetensors import numpy as safetensors
 
 from npbracket.common.limits import MAX_UNPACKED_BYTES, MAX_VECTOR_DIMENSIONS
 from npbracket.common.migrations import migrate
+from npbracket.common.registry import check_plugins
 from npbracket.common.writing import atomic_folder, checksum, is_intact, write_json
 from npbracket.errors import DamagedError, NpbracketError, explaining_device_errors
 
@@ -82,6 +83,7 @@ def read_artifact(folder: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         if any(not a.size and max(a.shape) > MAX_VECTOR_DIMENSIONS for a in arrays.values()):
             raise ValueError(f"an array is over {MAX_VECTOR_DIMENSIONS:,} wide")
         migrate(kind, version, settings, arrays)
+        check_plugins(folder, settings.pop("plugins", {}))
         with explaining_device_errors():
             yield settings, arrays
     except (

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import shutil
+import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterator
@@ -19,12 +20,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_cache_path
 
 from npbracket.common.writing import checksum, is_intact, naming_full_disk, write_json
+from npbracket.errors import NpbracketError
 
 log = logging.getLogger(__name__)
 
 # Raise when a stage would give another result for the same inputs and settings.
 _CACHE_VERSION = 1
 _MANIFEST = "manifest.json"
+_PULSE_SECONDS, _STALE_SECONDS = 2, 60
 _THIS_PROCESS = uuid.uuid4().hex
 _ENTRY_PATTERN = "stages/*-" + "[0-9a-f]" * 20
 
@@ -167,17 +170,47 @@ def _lock(folder: Path) -> BaseFileLock:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    lock = _lock(folder)
+    """Hold an entry's lock, and touch its pulse file often, to show that work goes on."""
+    lock, pulse = _lock(folder), folder.with_name(f"{folder.name}.pulse")
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(_PULSE_SECONDS):
+            with suppress(OSError):
+                pulse.touch()
+
     try:
         lock.acquire(blocking=False)
     except Timeout:
         # A warning is shown even where logging is not set up, as in a worker process.
         log.warning("Waiting for another job, which is building %s.", folder)
-        lock.acquire()
+        _wait_for(lock, pulse)
     try:
+        threading.Thread(target=beat, daemon=True).start()
         yield
     finally:
+        finished.set()
         lock.release()
+
+
+def _wait_for(lock: BaseFileLock, pulse: Path) -> None:
+    """Take the lock, however long its holder works, unless the holder's pulse stops."""
+
+    def last_beat() -> float | None:  # compared only with itself, as machines' clocks differ
+        with suppress(OSError):
+            return pulse.stat().st_mtime
+        return None
+
+    while True:
+        before = last_beat()
+        with suppress(Timeout):
+            lock.acquire(timeout=_STALE_SECONDS)
+            return
+        if last_beat() == before:
+            raise NpbracketError(
+                f"The job that holds {lock.lock_file} has shown no sign of life for "
+                f"{_STALE_SECONDS} seconds. Resume or end it. If there is none, delete that file."
+            )
 
 
 class Claims:

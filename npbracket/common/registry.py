@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import TypeVar
 
+from npbracket.common.sources import class_fingerprint, is_built_in
 from npbracket.errors import NpbracketError
 
 Part = TypeVar("Part")
 Class = TypeVar("Class", bound=type)
+Plugins = dict[str, dict[str, str]]
+"""The fingerprint of each user's class in a saved model, by entry-point group and by name."""
 
 PLUGIN_ADVICE = (
     "Install the package that provides it, or import its module: plugins=[module] for train.py "
     "and evaluate.py, --plugin for npbracket."
 )
+REGISTRIES: dict[str, "Registry"] = {}
+"""Every registry, by its group."""
 
 
 class Registry(dict[str, type[Part]]):
@@ -26,6 +32,9 @@ class Registry(dict[str, type[Part]]):
         super().__init__(built_in)
         self.kind, self.group = kind, group
         self._sought: set[str] = set()
+        self.fingerprints: dict[str, str] = {}
+        """A key for the source of each user's class, as it was when it was registered."""
+        REGISTRIES[group] = self
 
     def register(self, name: str) -> Callable[[Class], Class]:
         """Return a class decorator that makes the class available as `name`."""
@@ -38,6 +47,9 @@ class Registry(dict[str, type[Part]]):
                     f"{self.kind} of {part.__module__} under another name."
                 )
             self[name] = part
+            self.fingerprints.pop(name, None)
+            if not is_built_in(part) and (fingerprint := class_fingerprint(part)):
+                self.fingerprints[name] = fingerprint
             return part
 
         return add
@@ -46,8 +58,7 @@ class Registry(dict[str, type[Part]]):
         """Return whether a class is registered as `name`, now or by an entry point."""
         # A built-in name is sought too, once, so that a plugin that wants it is told to rename.
         if name not in self or name not in self._sought:
-            for installed in entry_points(group=self.group, name=name):
-                installed.load()
+            _import_installed(self.group, name)
             self._sought.add(name)
         return name in self
 
@@ -59,3 +70,26 @@ class Registry(dict[str, type[Part]]):
                 f"{PLUGIN_ADVICE}"
             )
         return self[name]
+
+
+def check_plugins(folder: Path, plugins: Plugins) -> None:
+    """Refuse a saved model if the code of one of its plugins has changed since it was saved."""
+    for group, saved in plugins.items():
+        for name, fingerprint in saved.items():
+            if name not in REGISTRIES.get(group, {}):
+                _import_installed(group, name)
+            if name not in REGISTRIES.get(group, {}):
+                continue  # `find` will say how to get it
+            registry = REGISTRIES[group]
+            if registry.fingerprints.get(name, fingerprint) != fingerprint:
+                raise NpbracketError(
+                    f"The {registry.kind} {name!r}, in {registry[name].__module__}, has changed "
+                    f"since {folder} was saved, so the model may answer differently. Restore that "
+                    'code, or train again. If the change cannot matter, delete "plugins" from '
+                    "its model.json."
+                )
+
+
+def _import_installed(group: str, name: str) -> None:
+    for installed in entry_points(group=group, name=name):
+        installed.load()

@@ -2,11 +2,11 @@
 
 import csv
 import errno
+import glob
 import json
 import os
-import platform
-import re
 import shutil
+import tempfile
 import time
 import uuid
 import zlib
@@ -15,23 +15,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_HOST = f"{zlib.crc32(platform.node().encode()):08x}"
-_SIBLING = re.compile(
-    r"\.(?P<purpose>writing|previous)-[0-9a-f]{8}(?:_(?P<host>\w{8})_(?P<pid>\d+))?-(?P<name>.+)"
-)
-_LONGEST_SAVE_SECONDS = 3600  # whether a process on another machine lives cannot be asked
+_LONGEST_SAVE_SECONDS = 3600
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    _clear_killed_saves(path)
-    scratch = _hidden_sibling(path, "writing")
+    # The name ends as the original does, so that writers still see the suffix.
+    scratch = path.with_name(f".writing-{uuid.uuid4().hex[:8]}-{path.name}")
     try:
         with naming_full_disk(path):
             yield scratch
@@ -45,20 +39,23 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield an empty scratch folder that replaces `path` if the block succeeds."""
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        naming_full_disk(path),
+        tempfile.TemporaryDirectory(
+            prefix=f".writing-{path.name}-", dir=path.parent, ignore_cleanup_errors=True
+        ) as room,
+    ):
+        scratch, previous = Path(room, "new"), Path(room, "previous")
+        scratch.mkdir()
+        yield scratch
+        try:
+            if path.exists():
+                path.rename(previous)
+            scratch.rename(path)
+        finally:
+            if previous.exists() and not path.exists():
+                previous.rename(path)
     _clear_killed_saves(path)
-    scratch, previous = _hidden_sibling(path, "writing"), _hidden_sibling(path, "previous")
-    try:
-        with naming_full_disk(path):
-            scratch.mkdir()
-            yield scratch
-        if path.exists():
-            path.rename(previous)
-        scratch.rename(path)
-    finally:
-        if previous.exists() and not path.exists():
-            previous.rename(path)
-        shutil.rmtree(scratch, ignore_errors=True)
-        shutil.rmtree(previous, ignore_errors=True)
 
 
 @contextmanager
@@ -72,31 +69,12 @@ def naming_full_disk(path: Path) -> Iterator[None]:
         raise
 
 
-def _hidden_sibling(path: Path, purpose: str) -> Path:
-    # The name ends as the original does, so that writers still see the suffix.
-    return path.with_name(f".{purpose}-{uuid.uuid4().hex[:8]}_{_HOST}_{os.getpid()}-{path.name}")
-
-
 def _clear_killed_saves(path: Path) -> None:
-    """Remove what killed saves of `path` left beside it, and put back a folder moved aside."""
-    for name in os.listdir(path.parent):  # noqa: PTH208 (ten times as fast, in a large folder)
-        if name[0] == "." and (parts := _SIBLING.fullmatch(name)) and parts["name"] == path.name:
-            leftover = path.with_name(name)
-            with suppress(OSError):  # another job may be clearing it too
-                if _is_being_saved(leftover, parts):
-                    continue
-                if parts["purpose"] == "previous" and not path.exists():
-                    leftover.rename(path)
-                elif leftover.is_dir():
-                    shutil.rmtree(leftover)
-                else:
-                    leftover.unlink()
-
-
-def _is_being_saved(sibling: Path, parts: re.Match[str]) -> bool:
-    if parts["host"] == _HOST:
-        return psutil.pid_exists(int(parts["pid"]))
-    return bool(parts["host"]) and time.time() - sibling.stat().st_ctime < _LONGEST_SAVE_SECONDS
+    """Remove the scratch folders beside `path` that are too old to belong to a running save."""
+    for leftover in path.parent.glob(f".writing-{glob.escape(path.name)}-{'?' * 8}"):
+        with suppress(OSError):  # another job may be clearing it too
+            if time.time() - leftover.stat().st_mtime > _LONGEST_SAVE_SECONDS:
+                shutil.rmtree(leftover)
 
 
 def write_text(path: Path, text: str) -> None:

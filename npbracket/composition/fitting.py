@@ -88,7 +88,7 @@ def fit_composer(
 ) -> tuple[Composer, dict[str, Any]]:
     """Return the fitted composer, and a report of what fitting it cost.
 
-    A built-in model given by its spec is cached. With `validate`, even an exact fit leaves out the
+    A model given by its spec is cached. With `validate`, even an exact fit leaves out the
     validation phrases, and the report has their `validation_loss` and `validation_cosine`.
     """
     with seeded(seed, space.device):

@@ -3,7 +3,9 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_predict
 from sklearn.utils import estimator_checks
 
 from npbracket import BracketingClassifier, PhraseFeatures
@@ -73,9 +75,23 @@ def test_the_classifier_answers_as_its_bracketer_does(fitted):
 def test_labels_are_left_and_right_in_any_case(tiny_space):
     model, texts = BracketingClassifier(space=tiny_space), ["crude oil bank", "hot bank loan"]
     assert model.fit(texts, ["Left", "RIGHT"]).classes_.tolist() == ["Left", "RIGHT"]
-    for labels in ([0, 1], ["left", "left"], ["left"], None):
+    for labels in ([1, 2], ["left", "left"], ["left"], None):
         with pytest.raises(ValueError):
             model.fit(texts, labels)
+
+
+def test_tools_that_number_the_labels_get_the_same_probabilities(tiny_space, samples):
+    texts, labels = map(np.array, samples)
+    classifier = {"name": "svm", "strengths": [1]}
+    model = BracketingClassifier(["pmi"], classifier=classifier, space=tiny_space)
+    known, held = np.arange(0, len(texts), 2), np.arange(1, len(texts), 2)
+    expected = clone(model).fit(texts[known], labels[known]).predict_proba(texts[held])
+    folds = [(known, held), (held, known)]
+    found = cross_val_predict(model, texts, labels, cv=folds, method="predict_proba")
+    assert found[held] == pytest.approx(expected)
+    voters = VotingClassifier([("only", model)], voting="soft").fit(texts[known], labels[known])
+    assert voters.predict_proba(texts[held]) == pytest.approx(expected)
+    assert voters.score(texts[held], labels[held]) > 0.9
 
 
 def test_every_column_is_named_for_what_it_holds(tiny_space):

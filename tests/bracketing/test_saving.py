@@ -46,7 +46,10 @@ def change_arrays(folder, kind, changes):
 
 
 def test_a_model_is_json_and_safetensors_and_can_be_moved(tiny_bracketer, folder):
-    assert sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*.*")) == FILES
+    assert sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*.*")) == [
+        "README.md",
+        *FILES,
+    ]
     assert Bracketer.load(folder).bracket("hot tea bank") == tiny_bracketer.bracket("hot tea bank")
 
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 
 import pytest
+from filelock import FileLock
 
+from npbracket.common import cache as cache_module
 from npbracket.common.cache import Cache, file_fingerprint, fingerprint
+from npbracket.errors import NpbracketError
 
 KEY = fingerprint("corpus", {"window": 2})
 
@@ -89,6 +92,9 @@ def test_keys_follow_content(tmp_path):
 
 USE_AN_ENTRY = """
 import sys
+from npbracket.common import cache as cache_module
+from npbracket.errors import NpbracketError
+from filelock import FileLock
 from npbracket.common.cache import Cache
 cache = Cache(sys.argv[1])
 print(cache.stage("counts", sys.argv[2], print), flush=True)
@@ -119,6 +125,20 @@ def test_a_wait_says_what_it_waits_for(tmp_path, caplog):
             time.sleep(0.01)
     assert caplog.messages[0] == f"Waiting for another job, which is building {folder}."
     assert caplog.records[0].levelname == "WARNING"
+
+
+def test_a_wait_ends_only_if_the_other_job_shows_no_sign_of_life(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache_module, "_PULSE_SECONDS", 0.01)
+    monkeypatch.setattr(cache_module, "_STALE_SECONDS", 0.4)
+    with ThreadPoolExecutor(1) as pool, Cache(tmp_path).building("counts", KEY) as (folder, _):
+        waiting = pool.submit(Cache(tmp_path).stage, "counts", KEY, Builder())
+        time.sleep(0.6)
+    assert waiting.result() == folder
+    with (
+        FileLock(folder.with_name(f"other-{KEY}.lock")),
+        pytest.raises(NpbracketError, match=rf"other-{KEY}\.lock has shown no sign of life"),
+    ):
+        Cache(tmp_path).stage("other", KEY, Builder())
 
 
 def test_a_full_disk_names_the_entry(tmp_path):

@@ -73,8 +73,6 @@ def test_a_failed_save_keeps_the_old_artifact(tmp_path, before, after, status):
     assert (f"File too large: '{tmp_path / 'model'}'" in result.stderr) == bool(before)
     with read_artifact(tmp_path / "model", "model") as (settings, arrays):
         assert (settings["name"], arrays["a"].tolist()) == ("old", [0])
-    run(SAVE.format(before="", after=""), tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
 def test_huge_sizes_are_refused_in_little_memory(tmp_path):

@@ -1,10 +1,10 @@
 import csv
 import errno
+import os
 from pathlib import Path
 
 import pytest
 
-from npbracket.common import writing
 from npbracket.common.writing import atomic_file, atomic_folder, write_table
 
 
@@ -24,7 +24,7 @@ def test_a_failed_swap_puts_the_old_folder_back(tmp_path, monkeypatch):
     rename = Path.rename
 
     def refuse_scratch(path, target):
-        if path.name.startswith(".writing"):
+        if path.name == "new":
             raise PermissionError
         return rename(path, target)
 
@@ -45,21 +45,15 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 
 
 def test_a_save_clears_what_killed_saves_left_but_not_a_running_one(tmp_path):
-    folder = tmp_path / "model"
-    dead = f"0123abcd_{writing._HOST}_4194305"  # above Linux's largest process id
-    kept = [".writing-0123abcd-other", ".writing-0123abcd_faraway0_7-model"]
-    for name in [f".writing-{dead}-model", ".writing-0123abcd-model", *kept]:
-        (tmp_path / name / "half").mkdir(parents=True)
-    with atomic_folder(folder) as running, atomic_folder(folder):
+    folder, kept = tmp_path / "model", [".writing-model-2-0123abcd", ".writing-other-0123abcd"]
+    for name in [".writing-model-0123abcd", *kept]:
+        (tmp_path / name / "new").mkdir(parents=True)
+        os.utime(tmp_path / name, (0, 0))
+    with atomic_folder(folder) as running:
+        with atomic_folder(folder):
+            pass
         assert running.exists()
     assert sorted(path.name for path in tmp_path.iterdir()) == [*kept, "model"]
-
-
-def test_a_folder_that_a_killed_save_moved_aside_is_put_back(tmp_path):
-    (tmp_path / ".previous-0123abcd-model" / "old").mkdir(parents=True)
-    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path / "model"):
-        raise KeyboardInterrupt
-    assert sorted(tmp_path.rglob("*")) == [tmp_path / "model", tmp_path / "model" / "old"]
 
 
 def test_a_full_disk_names_the_path_that_was_asked_for(tmp_path):

@@ -62,3 +62,15 @@ def test_every_epoch_reaches_the_log_and_the_trackers_even_from_the_cache(
         assert {event.step: event.value for event in events} == pytest.approx(expected)
     assert caplog.text.count("matrix noun-noun, epoch 2: training") == 2
     assert caplog.text.count("Reusing the cached composition") == 1
+
+
+def test_tensorboard_shows_a_resumed_run_whole_and_no_control(tmp_path):
+    for last in (2, 3):
+        with tracking.tensorboard(tmp_path):
+            for epoch in range(1, last + 1):
+                tracking.track("model", epoch, {"loss": 1 / epoch})
+            with tracking.untracked():
+                tracking.track("model", 1, {"loss": 9})
+    events = EventAccumulator(str(tmp_path)).Reload().Scalars("model/loss")
+    assert [event.step for event in events] == [1, 2, 3]
+    assert [event.value for event in events] == pytest.approx([1, 1 / 2, 1 / 3])
