@@ -1,3 +1,1 @@
 name: fulladd
-ridge: null  # chosen by generalised cross-validation
-bias: false

@@ -1,2 +1,1 @@
 name: matrix
-activation: tanh

@@ -1,3 +1,1 @@
 name: transweight
-transformations: 10
-dropout: 0.3

@@ -1,3 +1,1 @@
 name: wmask
-activation: tanh
-min_phrases: 2

@@ -76,6 +76,8 @@ class VectorSettings:
     def __post_init__(self) -> None:
         if self.format:
             check_choice("vectors.format", self.format, FORMATS)
+        if not self.words and (self.phrases or self.format or self.encoding != UTF8):
+            raise NpbracketError("The other vectors settings need vectors.words, which is not set.")
 
 
 @dataclass
@@ -128,6 +130,8 @@ class Config:
         for name, seed in seeds.items():
             if not 0 <= seed < _SEED_LIMIT:
                 raise NpbracketError(f"{name} must be from 0 to {_SEED_LIMIT - 1}.")
+        if not self.corpus.path and self.corpus != CorpusSettings(path=self.corpus.path):
+            raise NpbracketError("The other corpus settings need corpus.path, which is not set.")
 
 
 @dataclass
@@ -170,5 +174,3 @@ def _schema(settings: type[Config]) -> DictConfig:
 
 ConfigStore.instance().store("train_schema", _schema(TrainConfig))
 ConfigStore.instance().store("evaluate_schema", _schema(EvaluateConfig))
-# This has no file in conf/, which would hide a gated.yaml in a user's own --config-dir.
-ConfigStore.instance().store("gated", {"name": "gated"}, group="composition")

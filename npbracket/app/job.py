@@ -11,6 +11,7 @@ import torch
 from npbracket import assets
 from npbracket.app.config import Config, EvaluateConfig, TrainConfig
 from npbracket.app.origin import content_hash
+from npbracket.app.overrides import default_options
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.features import expand_names, patterns_needed
 from npbracket.bracketing.model import model_folder
@@ -98,8 +99,6 @@ class Job(Generic[C]):
     def space(self) -> Space:
         """The space that was built, loaded or imported, and by default the bundled one."""
         vectors = self.config.vectors
-        if vectors.phrases and not vectors.words:
-            raise NpbracketError("vectors.phrases needs vectors.words from the same space.")
         if not vectors.words:
             return self._own_space()
         files = existing(vectors.words), existing(vectors.phrases) if vectors.phrases else None
@@ -154,7 +153,8 @@ class Job(Generic[C]):
         config, default, unlike = self.config, Config(), []
         for part, given in [("composition", config.composition), ("classifier", config.classifier)]:
             is_chosen = part in self.chosen or given != getattr(default, part)
-            if is_chosen and not given.items() <= design.get(part, {}).items():
+            own = default_options(part, given["name"]) | design.get(part, {})
+            if is_chosen and not given.items() <= own.items():
                 unlike.append(part)
         is_chosen = "features" in self.chosen or config.features != default.features
         if is_chosen and {*expand_names(config.features)} != {*design.get("features", ())}:

@@ -15,7 +15,7 @@ from npbracket.composition.composer import Composer
 CONF = Path(__file__).parents[2] / "conf"
 CHOICES = {
     group.name: [f"{group.name}={path.stem}" for path in sorted(group.glob("*.yaml"))]
-    for group in sorted(CONF.iterdir())
+    for group in sorted(CONF.glob("*/"))
 }
 # An experiment chooses from other groups. Their own choices are independent, and share a test.
 COMMANDS = [
@@ -49,5 +49,5 @@ def test_the_defaults_are_those_of_the_schema_and_the_paper(name, schema):
 
 def test_everything_that_can_be_chosen_has_a_file():
     built_in = {name for name, model in MODELS.items() if "npbracket." in model.__module__}
-    assert names_in("composition") == built_in - {"gated"} | {"hybrid"}  # config.py stores gated
+    assert names_in("composition") == built_in | {"hybrid"}
     assert names_in("classifier") == {*CLASSIFIERS}

@@ -1,11 +1,16 @@
 """Options in sweeps, failed trials and reruns, with a stand-in for the task."""
 
 import json
+import logging
+from importlib.metadata import version
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from omegaconf import OmegaConf
 
 from npbracket import NpbracketError
+from npbracket.app.run_folder import RunFolder
 from npbracket.app.task import Task, changed_settings
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
 from npbracket.app.tasks.sweep import find_runs
@@ -27,7 +32,10 @@ def stand_in(job):
         raise NpbracketError("No such file.")
     if (rate := job.config.training.learning_rate or 0) > 1:
         raise DivergedError("Training diverged.")
-    return Report([], {"development_accuracy": rate, "composition": job.config.composition})
+    logging.getLogger(__name__).info("Seed %d.", job.config.seed)
+    tables = {name: [{"seed": job.config.seed}] for name in job.config.options.get("tables", [])}
+    metrics = {"development_accuracy": rate, "composition": job.config.composition}
+    return Report([], metrics, tables={"empty": [], **tables})
 
 
 @pytest.fixture
@@ -43,9 +51,8 @@ def out(tmp_path):
 
 
 def contents(folder):
-    return {
-        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def test_an_option_goes_to_the_models_of_a_sweep_that_have_it(run, out):
@@ -85,12 +92,87 @@ def test_a_failed_rerun_leaves_the_finished_run_alone_and_a_good_one_replaces_it
     assert [r.seeds for r in find_runs(out)] == ["seed=3"]
 
 
-def test_a_rerun_spares_a_folder_that_only_has_the_name_of_a_model(run, out):
-    (out / "model").mkdir(parents=True)
-    for name in ("metrics.json", "model/mine.py"):
-        (out / name).write_text("{}")
-    assert "is not a saved model" in run("seed=1").error
-    assert (out / "model/mine.py").exists() and (out / "metrics.json").exists()
+@pytest.mark.parametrize("name", ["model/mine.py", "metrics.json", "train.log", "predictions.tsv"])
+def test_a_folder_in_which_a_users_file_is_in_the_way_is_refused(run, out, name):
+    (out / name).parent.mkdir(parents=True)
+    (out / name).write_text("mine")
+    assert name in run("seed=1").error
+    assert contents(out) == {Path(name): b"mine"}
+
+
+def test_a_rerun_keeps_users_files_and_removes_only_its_own_stale_ones(run, out):
+    run("+options.tables=[stale,edited]")
+    for name in ("heads.tsv", "curves.png", "edited.tsv", "empty.tsv"):
+        (out / name).write_text("mine")
+    for _ in range(2):
+        assert run("+options.tables=[heads]").error is None
+    tables = {path.name: path.read_text() for path in out.glob("*.tsv")}
+    mine = dict.fromkeys(["heads.tsv", "edited.tsv", "empty.tsv"], "mine")
+    assert tables == mine | {"new-heads.tsv": "seed\n0\n"}
+    assert (out / "curves.png").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("script", "task"), [("evaluate", "bracketing"), ("train", "heads")])
+def test_another_task_does_not_replace_a_finished_run(run, out, script, task):
+    run("seed=1")
+    before = contents(out)
+    assert "holds the results of train.py task=bracketing" in run(f"task={task}", script).error
+    assert contents(out) == before
+
+
+def test_a_mistyped_task_does_not_spoil_its_folder(run, out):
+    assert "task cannot be" in run("task=bracketng").error
+    assert run("seed=1").error is None
+    assert not (out / "error.txt").exists()
+
+
+def test_a_second_run_in_a_busy_folder_touches_nothing(run, out):
+    with RunFolder.open(out, "train", "bracketing"):
+        assert "Another run is using" in run("seed=2").error
+        assert not contents(out)
+
+
+@pytest.mark.parametrize("is_rerun", [False, True])
+def test_a_stopped_run_resumes_and_its_log_says_so(run, out, monkeypatch, is_rerun):
+    if is_rerun:
+        run("seed=0")
+    with monkeypatch.context() as patch:
+        patch.setattr(Report, "write", Mock(side_effect=KeyboardInterrupt))
+        assert run("seed=1").error == 130
+    assert run("seed=1").error is None
+    log = (out / "train.log").read_text()
+    assert (log.count("Resuming"), log.count("Seed 1"), log.count("Seed 0")) == (1, 2, 0)
+    assert "Resuming" not in run("seed=1").stdout
+
+
+def test_a_full_disk_gives_one_line_and_keeps_the_earlier_run(run, out):
+    resource = pytest.importorskip("resource")
+    run("seed=1")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        outcome = run("seed=2")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "free space" in outcome.error and "\n" not in outcome.error
+    assert not outcome.stderr
+    assert (out / "model/model.json").read_text() == "1"
+    assert run("seed=2").error is None
+
+
+@searches
+def test_a_stored_search_goes_on_with_new_trials(run, out):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    if not version("sqlalchemy").startswith("1."):
+        pytest.skip("needs the SQLAlchemy that the sweeps extra asks for")
+    search = "search=optuna training.learning_rate=interval(0.1,0.9) hydra.sweeper.n_trials=2"
+    for _ in range(2):
+        assert run(f"{search} hydra.sweeper.storage=sqlite:///search.db").error is None
+    trials = find_runs(out)
+    scores = {trial.metrics["development_accuracy"] for trial in trials}
+    assert len(scores) == 4
+    assert not any(trial.is_leftover for trial in trials)
+    assert OmegaConf.load(out / "optimization_results.yaml").best_value == max(scores)
 
 
 @searches

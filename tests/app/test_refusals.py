@@ -55,6 +55,13 @@ FILES = {
         ("evaluate task=heads model=run/model", "scores no saved one"),
         ("evaluate task=coordination model=run/model", "scores no saved one"),
         ("evaluate task=similarity dataset.path=null", "Set dataset.path"),
+        ("evaluate training.epochs=2 folds.count=4", "does not use training.epochs, folds.count"),
+        ("train experiment=recursive folds.grouped=true", "does not use folds.grouped"),
+        ("train experiment=recursive classifier=mlp", "does not use classifier"),
+        ("train encoder.depth=0.5", "does not use encoder.depth"),
+        ("train options.top=3", "does not use options.top"),
+        ("train corpus.path=null corpus.min_count=9", "need corpus.path"),
+        ("train vectors.format=glove", "need vectors.words"),
     ],
 )
 def test_a_mistake_is_named(run_script, tmp_path, monkeypatch, command, message):

@@ -39,13 +39,6 @@ def test_a_saved_model_is_scored_by_its_answers_to_phrases_that_it_did_not_learn
     assert "none is left" in learnt.error
 
 
-def test_an_ignored_setting_is_named(run_script, tiny_model_folder):
-    run = run_script("evaluate", f"model={tiny_model_folder}", "training.epochs=2")
-    [warning] = (line for line in run.stdout.splitlines() if "ignores" in line)
-    assert all(key in warning for key in ("corpus.path", "training.epochs", "folds.count"))
-    assert "ignores" not in run_script("train", QUICK).stdout
-
-
 @pytest.mark.parametrize(
     ("command", "message"),
     [
