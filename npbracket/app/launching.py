@@ -30,6 +30,7 @@ from npbracket.app.plugins import import_plugins
 from npbracket.app.quitting import describe, quit_with
 from npbracket.app.run_folder import LaunchRecord, RunFolder
 from npbracket.app.task import Script, find_task
+from npbracket.app.tasks.sweep import is_grid
 from npbracket.common.devices import claim_device
 from npbracket.composition.minibatch import DivergedError
 from npbracket.errors import NpbracketError
@@ -66,11 +67,6 @@ def launch(script: Script) -> None:
     # Hydra would print its own tracebacks; this has it pass errors on instead.
     with env_override({"HYDRA_FULL_ERROR": "1"}), _explaining_settings():
         hydra.main(str(_CONF), script, version_base="1.3")(job)()
-
-
-def is_grid(sweeper: str) -> bool:
-    """Tell from a sweeper's class whether it runs every combination, and is thus no search."""
-    return sweeper.endswith(".BasicSweeper")
 
 
 def _run_job(

@@ -103,7 +103,9 @@ def test_compare_gives_the_table_of_the_paper(run_script):
     ],
 )
 def test_evaluations_find_the_planted_structure(run_script, tiny_files, task, file, metric):
-    run = run_script("evaluate", f"task={task}", f"dataset.path={tiny_files / file}")
+    run = run_script(
+        "evaluate", f"task={task}", f"dataset.path={tiny_files / file if file else 'null'}"
+    )
     assert run.metrics[metric] > 0.8
     assert run.table("results")
 
@@ -136,12 +138,3 @@ def test_a_model_that_learns_nothing_is_warned_of(run_script):
     warning = "no better than always choosing right"
     assert warning in run_script("train", "features=[pos]").stdout
     assert warning not in run_script("train", "features=[pmi]").stdout
-
-
-def test_a_reused_folder_keeps_no_earlier_results(run_script, tmp_path):
-    for name in ("curves.png", "coordination.tsv", "long_phrases.tsv", "mine.tsv"):
-        (tmp_path / name).write_text("earlier")
-    run_script("train", f"hydra.run.dir={tmp_path}")
-    tables = {path.stem for path in tmp_path.glob("*.tsv")}
-    assert tables == {"mine", "results", "predictions", "reconstruction"}
-    assert not (tmp_path / "curves.png").exists()

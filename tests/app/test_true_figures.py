@@ -43,7 +43,7 @@ def test_a_saved_model_is_scored_by_its_answers_to_phrases_that_it_did_not_learn
     ("command", "message"),
     [
         ("evaluate composition=lexfunc", "not made with the given composition"),
-        ("evaluate features=[pos] classifier=mlp", "given features and classifier"),
+        ("evaluate features=[pos] classifier=mlp", "given classifier and features"),
         ("evaluate dataset.limit=5", "does not use dataset.limit"),
     ],
 )
