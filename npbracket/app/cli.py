@@ -13,12 +13,23 @@ from npbracket.app.quitting import quitting_quietly
 from npbracket.common.reading import UTF8
 
 
+class _Version(argparse.Action):
+    """Looks the version up only when it is asked for, which spares every other command the wait."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"npbracket {version('npbracket')}")
+        parser.exit()
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "npbracket",
         description="Bracket noun phrases and find their heads.",
         epilog="To train and compare models, see npbracket-train and npbracket-evaluate.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True)
 
     bracket = commands.add_parser("bracket", help="bracket noun phrases")
@@ -27,13 +38,22 @@ def make_parser() -> argparse.ArgumentParser:
         "--keep-columns", action="store_true", help="write each input row, with its answer added"
     )
     bracket.add_argument(
-        "--model", metavar="DIR", help="a trained model (default: the bundled one)"
+        "--model", metavar="NAME", help="bundled (the default), large, or a trained model's folder"
     )
     bracket.add_argument(
         "--format",
-        choices=["text", "tsv", "csv", "jsonl"],
+        choices=["text", "tsv", "csv", "jsonl", "penn", "svg"],
         default="text",
-        help="default: text, or tsv with --keep-columns",
+        help="default: text, or tsv with --keep-columns or --least-sure",
+    )
+    bracket.add_argument(
+        "--terms", type=Path, metavar="FILE", help="a list of known terms, which stay whole"
+    )
+    bracket.add_argument(
+        "--least-sure",
+        type=int,
+        metavar="N",
+        help="write only the N phrases most worth labelling, as a table to correct and train on",
     )
     bracket.add_argument("--k-best", type=int, default=1, metavar="K", help="show the K best trees")
     bracket.add_argument("--explain", action="store_true", help="show the evidence on three words")
@@ -48,7 +68,9 @@ def make_parser() -> argparse.ArgumentParser:
     heads = commands.add_parser("heads", help="find the head of a phrase, or a sentence's tree")
     _add_input(heads, "WORDS", "one phrase or sentence a line, or a table")
     heads.add_argument(
-        "--model", metavar="DIR", help="a head finder or bracketer (default: the bundled ones)"
+        "--model",
+        metavar="NAME",
+        help="bundled (the default), large, or the folder of a head finder or bracketer",
     )
     heads.add_argument("--format", choices=["text", "conllu", "jsonl"], default="text")
     heads.add_argument(
@@ -82,7 +104,10 @@ def _add_input(parser: argparse.ArgumentParser, item: str, layout: str) -> None:
         help="the column's heading, its number if there is no header, or 0 for whole lines",
     )
     parser.add_argument("--sheet", metavar="NAME", help="the sheet, if a workbook has several")
-    parser.add_argument("--encoding", default=UTF8, help="of the input (default: UTF-8)")
+    parser.add_argument("--encoding", default=UTF8, help="of the files read (default: UTF-8)")
+    parser.add_argument(
+        "--noun-phrases", action="store_true", help="take every line for a noun phrase"
+    )
     parser.add_argument("--device", default="cpu", help="cpu (the default), auto, cuda or cuda:N")
 
 

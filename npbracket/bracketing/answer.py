@@ -2,10 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 
+from npbracket.language.drawing import Drawing, draw_tree, svg_document
+from npbracket.language.penn import write_penn
 from npbracket.language.phrase import group_determiners
-from npbracket.language.tree import BRACKETING_NAMES, OUTSIDE, Span, Tree, shifted, show_tree, spans
+from npbracket.language.tree import (
+    BRACKETING_NAMES,
+    OUTSIDE,
+    Span,
+    Tree,
+    head_of,
+    shifted,
+    show_tree,
+    spans,
+)
 from npbracket.language.typography import word_offsets
+
+_SHOWN_CHARACTERS = 80
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -40,6 +54,9 @@ class Bracketing:
             return f"Bracketing({self.phrase!r}, problem={self.problem!r})"
         return f"Bracketing({self.tree!r}, probability={self.probability:.3f})"
 
+    def _repr_svg_(self) -> str | None:
+        return None if self.structure is None else self.to_svg()
+
     @property
     def tree(self) -> str | None:
         """The likeliest tree, as in `(a ((live fish) transporter))`."""
@@ -71,21 +88,49 @@ class Bracketing:
     @property
     def constituent_heads(self) -> dict[Span, int]:
         """The position of the head of each constituent, by its start and end in `words`."""
-        return {
-            (start, end): next(n for n in range(start, end) if not start <= self.arcs[n] < end)
-            for start, end in sorted(spans(self.structure or 0))
-        }
+        return {span: head_of(span, self.arcs) for span in sorted(spans(self.structure or 0))}
 
     @property
     def spans(self) -> list[Span]:
         """Where each bracket of `tree` opens and closes in `phrase`, in the order of opening."""
-        offsets = word_offsets(self.phrase, [*self.determiners, *self.words])
-        ordered = sorted(spans(self.whole_structure() or 0), key=lambda span: (span[0], -span[1]))
+        offsets = word_offsets(self.phrase, self.all_words)
+        ordered = _ordered_spans(self.whole_structure() or 0)
         return [(offsets[start][0], offsets[end - 1][1]) for start, end in ordered]
 
+    @property
+    def all_words(self) -> list[str]:
+        """The determiners, and then the other words."""
+        return self.determiners + self.words
+
     def whole_structure(self) -> "Tree | None":
-        """Return the tree as nested tuples of positions among all the words, determiners too."""
+        """Return the tree as nested tuples of positions in `all_words`."""
         return None if self.structure is None else self._with_determiners(self.structure)
+
+    def whole_arcs(self) -> list[int]:
+        """Return `arcs` as positions in `all_words`, with the determiners under the head."""
+        count = len(self.determiners)
+        arcs = [self.arcs.index(OUTSIDE) for _ in self.determiners] + list(self.arcs)
+        return [arc if arc == OUTSIDE else arc + count for arc in arcs]
+
+    def to_penn(self) -> str | None:
+        """Write the tree with labels, as in `(NP (NML (NN olive) (NN oil)) (NN bottle))`.
+
+        The labels are guessed from the words. Brackets in a word become -LRB- and the like.
+        """
+        whole = self.whole_structure()
+        return None if whole is None else write_penn(whole, self.all_words, self.whole_arcs())
+
+    def to_svg(self) -> str:
+        """Draw the tree as an SVG document, in which thick lines lead to heads."""
+        return svg_document([self.drawing()])
+
+    def drawing(self) -> Drawing:
+        """Draw the tree, or write the problem, as one part of an SVG document."""
+        whole = self.whole_structure()
+        if whole is None:
+            return draw_tree(0, [shortened(self.phrase)], [], self.problem or "")
+        caption = f"probability {self.probability:.3f}"
+        return draw_tree(whole, self.all_words, self.whole_arcs(), caption)
 
     def _with_determiners(self, structure: Tree) -> Tree:
         if not self.determiners:
@@ -96,4 +141,14 @@ class Bracketing:
         return whole
 
     def _written(self, structure: Tree) -> str:
-        return show_tree(self._with_determiners(structure), [*self.determiners, *self.words])
+        return show_tree(self._with_determiners(structure), self.all_words)
+
+
+def shortened(text: str) -> str:
+    """Return the start of a text on one line, to stand beside its problem."""
+    return " ".join(text[:_SHOWN_CHARACTERS].split())
+
+
+@lru_cache(maxsize=1 << 14)
+def _ordered_spans(tree: Tree) -> list[Span]:
+    return sorted(spans(tree), key=lambda span: (span[0], -span[1]))

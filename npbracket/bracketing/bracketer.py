@@ -84,9 +84,7 @@ class Bracketer:
         split, problems = self._split(texts, _sentences(sentences, len(texts)))
         if terms is not None:
             index = terms if isinstance(terms, Terms) else indexed(tuple(as_texts(terms)))
-            for position, phrase in split.items():
-                if spans := index.spans_in(phrase.words):
-                    split[position] = replace(phrase, spans=spans)
+            split = {position: index.constrain(phrase) for position, phrase in split.items()}
         rankings = self.model.rank([*split.values()], k_best, noun_phrases)
         answers = {n: Bracketing(texts[n], problem=problem) for n, problem in problems.items()}
         for (position, phrase), ranking in zip(split.items(), rankings, strict=True):

@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import torch
 from scipy.special import logit
 
-from npbracket.bracketing.bracketer import Bracketer, Bracketing, as_texts
+from npbracket.bracketing.answer import Bracketing
+from npbracket.bracketing.bracketer import Bracketer, as_texts
+from npbracket.bracketing.model import model_folder
 from npbracket.common.tensors import CPU
-from npbracket.datasets.conllu import ROOT
 from npbracket.errors import NpbracketError
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.induction import check_length
 from npbracket.heads.output import Heads, split_words
 
 BRACKETER = "bracketer"
-_DOUBT_WEIGHT = 0.5  # chosen on EWT's verb-object and modifier-noun pairs
+_VERB_WEIGHT = 0.5  # chosen on EWT's verb-object and modifier-noun pairs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,28 +43,36 @@ class HeadFinder(SignalFinder):
     def load(cls, path: Path | str | None = None, device: torch.device | str = CPU) -> Self:
         """Open a saved head finder, which then answers alone, or by default the bundled models.
 
-        The folder of a saved bracketer takes the bundled bracketer's place.
+        "large", or the folder of a saved bracketer, takes the bundled bracketer's place.
         """
-        if path and not Path(path, "model.json").expanduser().is_file():
+        if not (model_folder(path) / "model.json").is_file():
             return super().load(path, device)
         return replace(super().load(None, device), bracketer=Bracketer.load(path, str(device)))
 
-    def find(self, texts: Iterable[str] | str, projective: bool = True) -> list[Heads]:
+    def find(
+        self,
+        texts: Iterable[str] | str,
+        projective: bool = True,
+        *,
+        sentences: Iterable[str | None] | None = None,
+        noun_phrases: bool = False,
+    ) -> list[Heads]:
         """Return the heads of each text, in order. One with no answer gets a `problem`.
 
-        Unless `projective`, the arcs of text that is no noun phrase may cross.
+        Unless `projective`, the arcs of text that is no noun phrase may cross. `sentences` and
+        `noun_phrases` are as in `Bracketer.bracket`.
         """
         given = as_texts(texts)
-        answers, sentences = self._noun_phrases(given), {}
+        answers, others = self._noun_phrases(given, sentences, noun_phrases), {}
         for number, text in enumerate(given):
             if number not in answers:
                 try:
                     check_length(words := split_words(text))
-                    sentences[number] = words
+                    others[number] = words
                 except NpbracketError as error:
                     answers[number] = Heads(text, problem=str(error))
-        trees = super().parse_all([*sentences.values()], projective)
-        for (number, words), arcs in zip(sentences.items(), trees, strict=True):
+        trees = super().parse_all([*others.values()], projective)
+        for (number, words), arcs in zip(others.items(), trees, strict=True):
             answers[number] = Heads(given[number], words, arcs, f"{self.convention} finder")
         return [answers[number] for number in range(len(given))]
 
@@ -77,30 +86,41 @@ class HeadFinder(SignalFinder):
                 trees[number] = answer.arcs
         return trees
 
-    def _noun_phrases(self, texts: list[str]) -> dict[int, Heads]:
-        """Return the bracketer's answers for those texts that it takes for noun phrases."""
+    def _noun_phrases(
+        self,
+        texts: list[str],
+        sentences: Iterable[str | None] | None = None,
+        are_noun_phrases: bool = False,
+    ) -> dict[int, Heads]:
+        """Return the bracketer's answers for the noun phrases: the texts that it gives a tree."""
         if not self.bracketer:
+            if are_noun_phrases:
+                raise NpbracketError("A saved head finder treats all text alike. Give a bracketer.")
             return {}
-        odds = logit(self.bracketer.noun_phrase_probabilities(texts))
-        numbers = np.flatnonzero(odds >= _DOUBT_WEIGHT * self._doubts(texts)).tolist()
-        answers = self.bracketer.bracket([texts[n] for n in numbers])
-        return {n: _heads(a) for n, a in zip(numbers, answers, strict=True) if a.arcs}
+        answers = self.bracketer.bracket(texts, sentences, noun_phrases=are_noun_phrases)
+        if are_noun_phrases:
+            return dict(enumerate(map(_heads, answers)))
+        found = {number: answer for number, answer in enumerate(answers) if answer.arcs}
+        for number in self._verb_phrases(self.bracketer, found):
+            del found[number]
+        return {number: _heads(answer) for number, answer in found.items()}
 
-    def _doubts(self, texts: list[str]) -> np.ndarray:
-        """Give the evidence that a text of two words is headed by its first, as "cut costs" is."""
-        pairs = {n: words for n, text in enumerate(texts) if len(words := text.split()) == 2}
-        doubts = np.zeros(len(texts))
-        doubts[[*pairs]] = self.score_pairs(*([w[side] for w in pairs.values()] for side in (0, 1)))
-        return doubts.clip(min=0)
+    def _verb_phrases(self, bracketer: Bracketer, answers: dict[int, Bracketing]) -> list[int]:
+        """Return which answers are for a verb and its object, as in "cut costs".
+
+        Two bare words tell the bracketer too little to refuse them, so the pair scores help.
+        """
+        pairs = {n: a.words for n, a in answers.items() if len(a.words) == 2 and not a.determiners}
+        if not pairs:
+            return []
+        for_verb = self.score_pairs(*zip(*pairs.values(), strict=True))
+        for_noun = logit(bracketer.noun_phrase_probabilities(map(" ".join, pairs.values())))
+        is_verb_phrase = (for_verb > 0) & (_VERB_WEIGHT * for_verb > for_noun)
+        return list(compress(pairs, is_verb_phrase))
 
 
 def _heads(answer: Bracketing) -> Heads:
-    """Put the determiners, which stand outside the bracketer's arcs, under the head."""
-    determiners = answer.determiners
-    arcs = [answer.arcs.index(ROOT)] * len(determiners) + [*answer.arcs]
-    return Heads(
-        answer.phrase,
-        [word.rstrip(",;") or word for word in (*determiners, *answer.words)],
-        [arc if arc == ROOT else arc + len(determiners) for arc in arcs],
-        BRACKETER,
-    )
+    if answer.problem:
+        return Heads(answer.phrase, problem=answer.problem)
+    words = [word.rstrip(",;") or word for word in answer.all_words]
+    return Heads(answer.phrase, words, answer.whole_arcs(), BRACKETER)

@@ -1,10 +1,12 @@
 """Known terms, which a tree must keep whole."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
-from npbracket.language.phrase import count_determiners
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.language.phrase import Phrase
 from npbracket.language.tagger import is_plural, lemma_of, plain_form, term_of
 from npbracket.language.tree import Span, crosses
 from npbracket.language.typography import plain_typography
@@ -15,17 +17,36 @@ def match_key(word: str) -> str:
     """Return the word without its case, its plural or possessive ending, and the marks on it."""
     form = plain_form(plain_typography(word)).strip("\"'()[],;:").removesuffix("'s")
     term = term_of(form)
-    return lemma_of(term) if is_plural(form, term) else form
+    # The lexicon takes some plurals, such as "runs", for verbs.
+    return lemma_of(term) if term and (form.endswith("s") or is_plural(form, term)) else form
 
 
 class Terms:
     """An index of terms. Finding them in a phrase takes no longer if there are many."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        self._keys: set[tuple[str, ...]] = set()
-        for words in map(str.split, terms):
-            self._keys.add(tuple(map(match_key, words[count_determiners(words) :])))
+        keys = (tuple(map(match_key, term.split())) for term in terms)
+        self._keys = {key[1:] if key[:1] == ("the",) else key for key in keys}
         self._openings = {key[:2] for key in self._keys}
+
+    def constrain(self, phrase: Phrase) -> Phrase:
+        """Return the phrase with its terms as its spans.
+
+        A determiner that starts a term, as "no" does in "no fly zone rules", becomes a word.
+        """
+        words, count = phrase.determiners + phrase.words, len(phrase.determiners)
+        found = self.spans_in(words)
+        if not found:
+            return phrase
+        if len(words) <= MAX_PHRASE_WORDS:
+            count = min([count, *(start for start, end in found if count < end < len(words))])
+        inner = {(start - count, end - count) for start, end in found if start >= count}
+        return replace(
+            phrase,
+            determiners=words[:count],
+            words=words[count:],
+            spans=frozenset(inner - {(0, len(words) - count)}),
+        )
 
     def spans_in(self, words: Sequence[str]) -> frozenset[Span]:
         """Return the places of the terms among the words, such that one tree can have them all.
@@ -41,6 +62,8 @@ class Terms:
             for end in range(start + 2, len(keys) + 1)
             if keys[start:end] in self._keys and end - start < len(keys)
         ]
+        if len(found) < 2:
+            return frozenset(found)
         kept: list[Span] = []
         for _, equally_long in groupby(sorted(found, key=_shortness), _shortness):
             fitting = [span for span in equally_long if not _crosses_any(span, kept)]

@@ -96,6 +96,12 @@ def tree_decisions(tree: Tree) -> dict[tuple[int, int, int, int], bool]:
     return made
 
 
+def head_of(span: Span, arcs: Sequence[int]) -> int:
+    """Return the position of the span's last word that depends on none of its other words."""
+    start, end = span
+    return next(n for n in reversed(range(start, end)) if not start <= arcs[n] < end)
+
+
 def head_final_arcs(tree: Tree) -> tuple[int, ...]:
     """Return arcs in which a pair's head is on the right, and a coordination's on the left."""
     arcs: dict[int, int] = {}

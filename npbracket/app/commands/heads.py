@@ -20,11 +20,15 @@ Kinds = list[tuple[str, float]]
 def run(arguments: Namespace) -> None:
     """Answer every line that has an answer, and then fail if any had none."""
     finder = HeadFinder.load(arguments.model, arguments.device)
-    explains = getattr(arguments, "explain", False)  # a caller's own Namespace may lack it
-    scorer = KindScorer.load(None, arguments.device) if explains else None
+    scorer = KindScorer.load(None, arguments.device) if arguments.explain else None
     count = refused = 0
     for batch in read_input(arguments)[1]:
-        answers = finder.find([row.text for row in batch], not arguments.non_projective)
+        answers = finder.find(
+            [row.text for row in batch],
+            not arguments.non_projective,
+            sentences=[row.sentence for row in batch],
+            noun_phrases=arguments.noun_phrases,
+        )
         kinds = _kinds(scorer, answers, bool(finder.bracketer)) if scorer else {}
         for number, (row, answer) in enumerate(zip(batch, answers, strict=True)):
             count += not row.is_filler

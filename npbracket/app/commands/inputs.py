@@ -4,44 +4,54 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 
-from npbracket.common.reading import STANDARD_INPUT
+from npbracket.common.reading import STANDARD_INPUT, UTF8
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.unlabelled import ListedPhrase, read_list
 from npbracket.errors import NpbracketError
 
-Item = tuple[str, str | None]  # a phrase and its sentence
-
 _BATCH = 4096
+_GPU_BATCH = 32_768  # a batch is split by length, and each part should still fill a GPU
 
 
-def read_input(arguments: Namespace) -> tuple[list[str], Iterator[list[ListedPhrase]]]:
+def read_input(
+    arguments: Namespace, on_gpu: bool = False
+) -> tuple[list[str], Iterator[list[ListedPhrase]]]:
     """Return the input's headings, and its rows in batches that never wait for a later line."""
-    texts = arguments.texts
+    texts, size = arguments.texts, _GPU_BATCH if on_gpu else _BATCH
     if len(texts) > 1 and all(len(text.split()) == 1 for text in texts):
         print("Each argument is read by itself. Put quotes around a phrase.", file=sys.stderr)
     typed = (ListedPhrase(text, values={"phrase": text}) for text in texts)
     if texts and not arguments.input:
-        return ["phrase"], _batches(typed)
-    # Callers that build their own Namespace may not know of these two.
-    column, sheet = (getattr(arguments, name, None) for name in ("column", "sheet"))
-    columns = ColumnNames(phrase=column, sheet=sheet)
+        return ["phrase"], _batches(typed, size)
+    columns = ColumnNames(phrase=arguments.column, sheet=arguments.sheet)
     headings, rows = read_list(arguments.input or STANDARD_INPUT, arguments.encoding, columns)
-    return [*dict.fromkeys(headings + ["phrase"] * bool(texts))], _batches(chain(typed, rows))
+    if texts and "phrase" not in headings:
+        headings = [*headings, "phrase"]
+    return headings, _batches(chain(typed, rows), size)
 
 
-def read_batches(arguments: Namespace) -> Iterator[list[Item]]:
-    """Yield the phrases and their sentences in batches, without a table's empty rows."""
-    for batch in read_input(arguments)[1]:
-        yield [(row.text, row.sentence) for row in batch if not row.is_filler]
+def read_terms(path: Path, encoding: str = UTF8) -> list[str]:
+    """Return the known terms in a file, which is read like any list of phrases."""
+    try:
+        _, rows = read_list(path.expanduser(), encoding)
+        terms = [row.text for row in rows if row.text.strip() and not row.is_filler]
+    except NpbracketError as error:
+        raise NpbracketError(
+            f"{error}\nA file of terms has one a line, or a column headed term."
+        ) from None
+    if not terms:
+        raise NpbracketError(f"{path} holds no terms. Write one a line, such as: burnt orange")
+    return terms
 
 
-def _batches(rows: Iterator[ListedPhrase]) -> Iterator[list[ListedPhrase]]:
+def _batches(rows: Iterator[ListedPhrase], size: int) -> Iterator[list[ListedPhrase]]:
     batch: list[ListedPhrase] = []
     try:
         for row in rows:
             batch.append(row)
-            if row.is_latest or len(batch) == _BATCH:
+            if row.is_latest or len(batch) == size:
                 yield batch
                 batch = []
     except NpbracketError:

@@ -8,9 +8,11 @@ from spacy.tokens import Span, Token
 
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.language.english import COORDINATORS
+from npbracket.language.typography import plain_typography, quotations
 
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
 _NOMINAL = ("NOUN", "PROPN", "ADJ", "NUM")
+_LONGEST_QUOTATION = 60  # in tokens
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,12 @@ class Word:
 
     @property
     def is_conjunction(self) -> bool:
-        return self.text.lower() in COORDINATORS
+        return plain_typography(self.text).lower() in COORDINATORS
 
-    def for_model(self, keeps_possessive: bool) -> str:
-        """Return one word for the model to read. A merged token's last word stands for it."""
-        is_cut = self.is_possessor and not keeps_possessive
-        return _joined(self.tokens[:-1] if is_cut else self.tokens).rpartition(" ")[2]
+    @property
+    def for_model(self) -> str:
+        """One word for the model to read. A merged token's last word stands for it."""
+        return self.text.rpartition(" ")[2]
 
     @property
     def root(self) -> Token:
@@ -44,11 +46,11 @@ class Word:
 
 
 def words_of(span: Span) -> list[Word]:
-    """Return the span's words, without quotation marks."""
+    """Return the span's words, without quotation marks but with any inch mark."""
     words: list[Word] = []
     is_open = False
     for token in span:
-        if not _joined([token]) or (token.is_quote and not _is_possessive(token)):
+        if not _joined([token]) or _is_quotation_mark(token):
             is_open = False
             continue
         if not is_open:
@@ -98,8 +100,16 @@ def widened(chunk: Span, starts_by_end: Mapping[int, int]) -> Span | None:
     return doc[start : chunk.end] if start < chunk.start else None
 
 
+def _is_quotation_mark(token: Token) -> bool:
+    if not token.is_quote or _is_possessive(token):
+        return False
+    before = token.doc[max(0, token.i - _LONGEST_QUOTATION) : token.i].text_with_ws
+    is_after_number = before[-1:].isdigit()
+    return not is_after_number or len(before) in quotations(before + token.text).values()
+
+
 def _is_possessive(token: Token) -> bool:
-    if token.lower_ in ("'s", "’s"):
+    if plain_typography(token.lower_) == "'s":
         return token.pos_ not in ("AUX", "VERB", "PRON")  # unlike "it's" and "let's"
     return token.text in "'’" and token.dep_ == "case"
 
