@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 
 from npbracket import Bracketer
 from npbracket.app.spacy.arcs import implied_spans
-from npbracket.app.spacy.component import ChunkBracketer
+from npbracket.app.spacy.component import ChunkBracketer, default_arc_probability
 from npbracket.datasets.phrases import read_phrases
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.scoring import Scores, set_learnt_aside
@@ -31,7 +31,9 @@ def main() -> None:
     parser.add_argument("treebank")
     parser.add_argument("pipelines", nargs="*")
     parser.add_argument("--model")
-    parser.add_argument("--min-probability", type=float, nargs="*", default=[0, 0.9])
+    parser.add_argument(
+        "--min-arc-probability", type=float, nargs="*", help="default: the component's own"
+    )
     parser.add_argument("--speed", action="store_true", help="also time the first pipeline")
     arguments = parser.parse_args()
     phrases = [p for p in read_phrases(arguments.treebank, phrases="all") if p.kinds & {*_KINDS}]
@@ -41,8 +43,10 @@ def main() -> None:
     rows = [model_row(model, phrases)]
     for name in arguments.pipelines:
         sentences = list(dict.fromkeys(phrase.sentence or "" for phrase in phrases))
-        docs = list(spacy.load(name, exclude=["lemmatizer", "ner"]).pipe(sentences))
-        rows += parser_rows(name, docs, model, phrases, arguments.min_probability)
+        nlp = spacy.load(name, exclude=["lemmatizer", "ner"])
+        docs = list(nlp.pipe(sentences))
+        thresholds = arguments.min_arc_probability or [default_arc_probability(nlp)]
+        rows += parser_rows(name, docs, model, phrases, thresholds)
     print(format_table(rows))
     if arguments.speed:
         nlp = spacy.load(arguments.pipelines[0], exclude=_NOT_NEEDED_TO_PARSE)
@@ -74,7 +78,7 @@ def parser_rows(
     """Return the parser's accuracy as it is, and with its arcs corrected at each threshold."""
     variants = {name: docs}
     for threshold in thresholds:
-        component = ChunkBracketer(None, "cpu", threshold, corrects_arcs=True)
+        component = ChunkBracketer(corrects_arcs=True, min_arc_probability=threshold)
         component.bracketer = model
         corrected = component.pipe(doc.copy() for doc in docs)
         variants[f"  corrected from {threshold:g}"] = list(corrected)

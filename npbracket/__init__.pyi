@@ -4,6 +4,7 @@ from .bracketing.bracketer import RecursiveBracketer as RecursiveBracketer
 from .bracketing.estimators import BracketingClassifier as BracketingClassifier
 from .bracketing.estimators import PhraseFeatures as PhraseFeatures
 from .bracketing.head_finder import HeadFinder as HeadFinder
+from .bracketing.least_sure import least_sure as least_sure
 from .composition.compositionality import score_compositionality as score_compositionality
 from .composition.fitted import fit_composition as fit_composition
 from .datasets.phrases import read_phrases as read_phrases

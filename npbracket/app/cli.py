@@ -17,9 +17,11 @@ class _Version(argparse.Action):
     """Looks the version up only when it is asked for, which spares every other command the wait."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
+        from npbracket.app.origin import code_origin
 
-        print(f"npbracket {version('npbracket')}")
+        origin = code_origin()
+        commit = f" (commit {origin['commit']})" if origin["commit"] else ""
+        print(f"npbracket {origin['npbracket']}{commit}")
         parser.exit()
 
 

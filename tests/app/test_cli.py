@@ -1,9 +1,13 @@
 import csv
 import json
+import re
+from xml.etree import ElementTree
 
+import nltk
 import pytest
 import torch
 
+import npbracket as nb
 from npbracket.app.commands import inputs
 from npbracket.common.cache import Cache
 from npbracket.space.formats import read_vectors
@@ -42,10 +46,57 @@ def test_jsonl_has_the_documented_fields(bracket):
         "tree": "(the ((crude oil) bank))",
         "probability": pytest.approx(1, abs=0.1),
         "unknown": [],
+        "spans": [[0, 18], [4, 18], [4, 13]],
         "bracketing": "left",
     }
-    assert [*rows[3]] == ["phrase", "tree", "probability", "unknown", "problem"]
+    assert [*rows[3]] == ["phrase", "tree", "probability", "unknown", "spans", "problem"]
     assert rows[3]["tree"] is None
+
+
+def test_penn_has_a_line_for_each_line_and_problems_apart(bracket):
+    run = bracket("--format", "penn", stdin=TEXT)
+    lines = run.stdout.split("\n")[:-1]
+    leaves = [" ".join(nltk.Tree.fromstring(line).leaves()) if line else "" for line in lines]
+    assert leaves == [*LINES[:3], "", "", LINES[5]]
+    assert re.findall(r"Line (\d)", run.stderr) == ["4", "5"]
+
+
+@pytest.mark.parametrize("lines", [[], ["hot tea"], ["hot tea", "<script>&\x01", "crude oil bank"]])
+def test_svg_is_one_document_for_any_number_of_phrases(bracket, lines):
+    run = bracket("--format", "svg", stdin="\n".join(lines).encode())
+    groups = ElementTree.fromstring(run.stdout).findall("{*}g")
+    words = [" ".join(text.text for text in group.findall("{*}text")[:-1]) for group in groups]
+    assert words == [line.replace("\x01", "\ufffd") for line in lines]
+
+
+@pytest.mark.parametrize("terms", ["Oil Banks\ntea\n", "id,term\r\n1,oil bank\r\n"])
+def test_terms_come_from_a_list_or_a_table(bracket, tmp_path, terms):
+    (tmp_path / "terms.txt").write_text(terms)
+    assert bracket("--terms", "terms.txt", "crude oil bank").stdout == "(crude (oil bank))\t1.000\n"
+
+
+def test_noun_phrases_are_never_refused_as_sentences(run_npbracket):
+    text = "she has read the book"
+    assert "[not a noun phrase" in run_npbracket("bracket", "--model", "bundled", text).stdout
+    assert run_npbracket("bracket", "--noun-phrases", text).stdout.startswith("(")
+
+
+@pytest.mark.parametrize("format", ["tsv", "csv", "jsonl"])
+def test_the_least_sure_phrases_read_back_as_corrected_labels(bracket, tmp_path, format):
+    rows = ["phrase,sentence", 'crude tea bank,"=Buy a 27"" crude tea bank"', "Crude Tea Banks,"]
+    rows += ["hot tea,", "bank of tea,", "#N/A,"]
+    run = bracket("--least-sure", 5, "--format", format, stdin="\n".join(rows).encode())
+    assert "Only 1 " in run.stderr
+    for tree, span in [("((crude tea) bank)", (0, 2)), ("(crude (tea bank))", (1, 3))]:
+        corrected = re.sub(r"\(+crude \(?tea\)? bank\)+", tree, run.stdout, count=1)
+        (path := tmp_path / f"labels.{format}").write_text(corrected)
+        [phrase] = nb.read_phrases(path, phrases="all")
+        assert (phrase.text, phrase.spans) == ("crude tea bank", {span})
+        assert phrase.sentence == '=Buy a 27" crude tea bank'
+
+
+def test_the_version_is_shown(run_npbracket):
+    assert re.match(r"npbracket \d+\.\d+", run_npbracket("--version").stdout)
 
 
 def test_tsv_is_rectangular_and_stays_text(bracket):
@@ -92,6 +143,11 @@ def test_explain_shows_both_readings(bracket):
         ("--device cuda tea", "sees 0 GPUs"),
         ("--k-best 101 tea", "from 1 to 100"),
         ("--explain --format tsv tea", "--explain does not fit"),
+        ("--k-best 2 --format penn tea", "--k-best does not fit"),
+        ("--keep-columns --format svg tea", "--keep-columns does not fit"),
+        ("--least-sure 0 tea", "needs a number"),
+        ("--least-sure 5 --keep-columns tea", "Leave out --keep-columns"),
+        ("--terms nowhere.txt tea", "nowhere.txt"),
         ("--encoding klingon", "not an encoding"),
         ("--plugin no_such_module tea", "Cannot import"),
     ],

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from npbracket.app.cli import make_parser
-from npbracket.app.commands.inputs import read_batches
+from npbracket.app.commands.inputs import read_input
 
 LISTS = Path(__file__).parents[1] / "inputs/lists"
 
@@ -71,9 +71,10 @@ def test_a_line_on_an_open_pipe_is_handed_on_at_once(monkeypatch, header, before
     os.set_blocking(reading, False)  # to read too far then ends the input, and does not hang
     with os.fdopen(reading) as stdin, os.fdopen(writing, "w", buffering=1) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
-        batches = read_batches(make_parser().parse_args(["bracket"]))
         pipe.write(header)
+        batches = None
         for phrase in ("olive oil bottle", "hot tea", "big red bus"):
             pipe.write(f"{before}{phrase}\n")
-            assert next(batches) == [(phrase, None)]
+            batches = batches or read_input(make_parser().parse_args(["bracket"]))[1]
+            assert [row.text for row in next(batches)] == [phrase]
         batches.close()

@@ -1,3 +1,4 @@
+import json
 import shutil
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -6,8 +7,8 @@ from tomllib import loads
 import pytest
 
 from npbracket import Bracketer, Bracketing, NpbracketError
-from npbracket.bracketing.paper import tokens
-from npbracket.language.tree import BRACKETING_NAMES, LEFT, RIGHT
+from npbracket.language.phrase import count_determiners
+from npbracket.language.tree import LEFT, RIGHT, head_final_arcs
 
 spacy = pytest.importorskip("spacy")
 from spacy.tokens import Doc  # noqa: E402
@@ -19,6 +20,7 @@ EntryPoint("npbracket", _PROJECT["entry-points"]["spacy_factories"]["npbracket"]
 FLAT = "We/1/nsubj saw/1/ROOT a/5/det live/5/amod fish/5/compound transporter/1/dobj"
 TREES = {
     "live fish transporter": LEFT,
+    "big oil company's": RIGHT,
     "big oil company": RIGHT,
     "long-term debt plan": LEFT,
     "annual sales report": RIGHT,
@@ -32,14 +34,25 @@ class Oracle:
     def __init__(self):
         self.calls = []
 
-    def bracket(self, phrases, sentences):
-        self.calls.append((phrases, sentences))
-        return [self.answer(phrase, [*tokens.split(phrase).words]) for phrase in phrases]
+    def bracket(self, phrases, sentences, terms, noun_phrases):
+        if phrases:
+            self.calls.append((phrases, sentences))
+        return [self.answer(phrase) for phrase in phrases]
 
-    def answer(self, phrase, words):
+    def answer(self, phrase):
+        count = count_determiners(phrase.split())
+        determiners, words = phrase.split()[:count], phrase.split()[count:]
         tree = {1: 0, 2: (0, 1)}.get(len(words), TREES.get(" ".join(words)))
-        side, chance = BRACKETING_NAMES.get(tree), 0.8 if len(words) == 3 else 1.0
-        return Bracketing(phrase, probability=chance, words=words, structure=tree)
+        if tree is None:
+            return Bracketing(phrase, problem="unsupported")
+        return Bracketing(
+            phrase,
+            determiners=determiners,
+            words=words,
+            structure=tree,
+            probability=0.8 if len(words) == 3 else 1.0,
+            arcs=head_final_arcs(tree),
+        )
 
 
 def parse(nlp, text):
@@ -131,6 +144,22 @@ def test_an_improbable_tree_is_withheld_even_from_a_doc_that_had_one():
     assert heads(chunk) == [1, 1, 5, 5, 5, 1]
 
 
+def test_only_a_very_probable_tree_overrules_a_transformers_parser():
+    spacy.Language.component("some_transformer", func=lambda doc: doc)
+    for config, arcs in [({}, [5, 5]), ({"min_arc_probability": 0.7}, [4, 5])]:
+        nlp = spacy.blank("en")
+        nlp.add_pipe("some_transformer", "encoder")
+        nlp.add_pipe("npbracket", config={"correct_arcs": True, **config}).bracketer = Oracle()
+        chunk = last_chunk(nlp, FLAT)
+        assert (chunk._.np_bracketing, heads(chunk)[3:5]) == ("left", arcs)
+
+
+def test_spans_go_to_json_and_back():
+    doc = last_chunk(pipeline(), FLAT).doc
+    exported = json.dumps(doc.to_json(underscore=["np_tree", "np_spans", "np_problem"]))
+    assert Doc(doc.vocab).from_json(json.loads(exported))[2:]._.np_spans == [(2, 6), (3, 5), (3, 6)]
+
+
 def test_pipe_asks_once_a_batch_and_passes_each_sentence():
     nlp = pipeline()
     two = f"{FLAT} Buy/6/ROOT green/8/amod tea/6/dobj"
@@ -168,9 +197,30 @@ def test_a_saved_pipeline_carries_its_model_and_settings(tiny_model_folder, tmp_
     assert chunk[0].head.i != wrong
 
 
+@pytest.mark.parametrize("is_file", [False, True])
+def test_terms_stay_whole_and_are_saved_with_the_pipeline(tiny_model_folder, tmp_path, is_file):
+    terms, path = ["Oil Banks", "$5 bill", "100% wool"], tmp_path / "terms.txt"
+    path.write_text("\n".join(terms))
+    nlp = pipeline(model=str(tiny_model_folder), terms=str(path) if is_file else terms)
+    nlp.to_disk(tmp_path / "saved")
+    path.unlink()
+    for own in (nlp, spacy.load(tmp_path / "saved")):
+        chunk = last_chunk(own, "See/0/ROOT crude/2/amod oil/3/compound bank/0/dobj")
+        assert chunk._.np_tree == "(crude (oil bank))"
+
+
+def test_a_model_that_reads_no_possessor_gets_it_as_a_phrase(tiny_model_folder):
+    text = "See/0/ROOT the/2/det bank/5/poss+ 's/2/case crude/5/amod oil/0/dobj"
+    chunk = last_chunk(pipeline(model=str(tiny_model_folder)), text)
+    assert chunk._.np_tree == "((the bank's) (crude oil))"
+
+
 def test_mistakes_are_explained():
     with pytest.raises(NpbracketError, match="after the parser"):
         pipeline()("live fish transporter")
+    nlp = pipeline()
+    with pytest.raises(NpbracketError, match="tagger"):
+        nlp(Doc(nlp.vocab, ["green", "tea"], heads=[1, 1], deps=["amod", "ROOT"]))
     with pytest.raises(NpbracketError, match="0 to 1"):
         pipeline(min_probability=80.0)
 
@@ -209,6 +259,51 @@ def test_a_possessor_that_the_chunk_cut_off_is_taken_in(bundled):
     chunk = last_chunk(bundled, cut)
     assert chunk._.np_tree == "((oil company's) (annual report))"
     assert (chunk.doc[2].head.text, chunk.doc[2].dep_) == ("report", "poss")
+
+
+def bracketed(nlp, text, start=0, end=None):
+    [span] = nlp.get_pipe("npbracket").bracket([nlp.make_doc(text)[start:end]])
+    return span
+
+
+def test_any_span_can_be_bracketed_without_a_parse(bundled):
+    span = bracketed(bundled, "We drank: a cup of green tea, twice.", 2, -2)
+    assert (span._.np_tree, span._.np_head) == ("(a (cup (of (green tea,))))", "cup")
+    assert texts(span)[0] == "a cup of green tea,"
+    assert bracketed(bundled, "tea", 0, 0)._.np_problem.startswith("empty")
+
+
+def test_a_span_may_have_thirty_words(bundled):
+    assert len(bracketed(bundled, "olive oil " * 15)._.np_spans) == 29
+    assert "too long" in bracketed(bundled, "olive oil " * 16)._.np_problem
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('a 27" computer monitor stand', 'a 27" computer monitor stand'),
+        ('a computer monitor 27"', 'a computer monitor 27"'),
+        ('"Star Wars" action figure', "Star Wars action figure"),
+        ('the "Apollo 13" poster', "the Apollo 13 poster"),
+        ("fresh orange juice :)", "fresh orange juice :-RRB-"),
+    ],
+)
+def test_an_inch_mark_stays_and_quotes_go_in_pairs(bundled, text, words):
+    tree = bracketed(bundled, text)._.np_tree
+    assert tree.replace("(", "").replace(")", "") == words
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("salt &amp; pepper shakers", "salt & pepper shakers"),
+        ("the old man´s ﬁshing boat", "the old man's fishing boat"),
+    ],
+)
+def test_typography_changes_no_tree(bundled, typed, plain):
+    first, second = bracketed(bundled, typed), bracketed(bundled, plain)
+    assert first._.np_head == second._.np_head
+    assert first._.np_probability == pytest.approx(second._.np_probability)
 
 
 NAME = "See/0/ROOT a/5/det New/3/compound York/5/compound law/5/compound firm/0/dobj"

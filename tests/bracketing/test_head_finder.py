@@ -35,6 +35,7 @@ def run_heads(finder, monkeypatch, capsys):
         ("olive oil", [1, -1], "bracketer"),
         ("the olive oil bottle", [3, 2, 3, -1], "bracketer"),
         ("a cup of hot tea", [1, -1, 4, 4, 1], "bracketer"),
+        ("cut costs", [-1, 0], "content finder"),
         ("eat fish", [-1, 0], "content finder"),
         ("She has read the book.", [2, 2, -1, 4, 2], "content finder"),
     ],
@@ -45,8 +46,27 @@ def test_each_text_goes_to_the_model_that_suits_it(finder, text, arcs, source):
     assert finder.parse(found.words) == arcs
 
 
+def test_heads_agree_with_bracket_on_noun_phrases(finder):
+    texts = (SAVED.parents[1] / "inputs/text/heads-disagree.txt").read_text().splitlines()
+    assert [found.head for found in finder.find(texts)] == ["onions", "rooms", "film"]
+    assert [answer.head for answer in finder.bracketer.bracket(texts)] == [
+        "onions",
+        "rooms",
+        "film",
+    ]
+
+
+def test_vouched_noun_phrases_all_go_to_the_bracketer(finder, run_heads):
+    texts = ["cut costs", "she has read the book"]
+    lines = run_heads("--noun-phrases", "--format=jsonl", *texts).splitlines()
+    answers = finder.bracketer.bracket(texts, noun_phrases=True)
+    found = [(line["head"], line["source"]) for line in map(json.loads, lines)]
+    assert found == [(answer.head, "bracketer") for answer in answers]
+    assert "too long" in finder.find("oil " * 31, noun_phrases=True)[0].problem
+
+
 def test_text_with_no_answer_keeps_its_place(finder):
-    found = finder.find(["?!", "green tea", None, "go " * 300, "drink the tea"])
+    found = finder.find(["?!", "green tea", None, "go " * 300, "they drink the tea"])
     assert [answer.head for answer in found] == [None, "tea", None, None, "drink"]
     assert "no word" in found[0].problem
     assert "300 words" in found[3].problem
@@ -56,6 +76,10 @@ def test_text_with_no_answer_keeps_its_place(finder):
 def test_a_saved_finder_answers_alone_and_pickles():
     saved = pickle.loads(pickle.dumps(nb.HeadFinder.load(SAVED / "heads")))
     assert saved.find("olive oil")[0].source == "function finder"
+
+
+def test_the_bundled_bracketer_opens_by_name():
+    assert nb.HeadFinder.load("bundled").find("olive oil")[0].source == "bracketer"
 
 
 def test_a_saved_bracketer_takes_the_bundled_ones_place():

@@ -23,8 +23,8 @@ from npbracket.language.terms import Terms
 _STORED = ("np_tree", "np_probability", "np_bracketing", "np_head", "np_unknown", "np_problem")
 _EXTENSIONS = (*_STORED, "np_spans")
 
-# How probable a tree must be to overrule the parser's arcs. Both were chosen on EWT.
-ARC_PROBABILITY, ARC_PROBABILITY_AFTER_TRANSFORMER = 0.5, 0.95
+# Both were chosen on EWT. A transformer's parser is right too often to be overruled lightly.
+_ARC_PROBABILITY, _ARC_PROBABILITY_AFTER_TRANSFORMER = 0.5, 0.95
 
 
 def _spans_key(span: Span) -> tuple[str, str, int, int]:
@@ -82,15 +82,18 @@ def create_component(
 ) -> "ChunkBracketer":
     """Make the component. The manual explains its settings."""
     if min_arc_probability is None:
-        has_transformer = any("transformer" in factory for factory in nlp.pipe_factories.values())
-        min_arc_probability = (
-            ARC_PROBABILITY_AFTER_TRANSFORMER if has_transformer else ARC_PROBABILITY
-        )
+        min_arc_probability = default_arc_probability(nlp)
     thresholds = {"min_probability": min_probability, "min_arc_probability": min_arc_probability}
     for setting, value in thresholds.items():
         if not 0 <= value <= 1:
             raise NpbracketError(f"{setting} cannot be {value}. Give 0 to 1.")
     return ChunkBracketer(model, device, terms, min_probability, correct_arcs, min_arc_probability)
+
+
+def default_arc_probability(nlp: Language) -> float:
+    """Return how probable a tree must be to overrule this pipeline's parser."""
+    has_transformer = any("transformer" in factory for factory in nlp.pipe_factories.values())
+    return _ARC_PROBABILITY_AFTER_TRANSFORMER if has_transformer else _ARC_PROBABILITY
 
 
 @dataclass(eq=False)
@@ -103,7 +106,7 @@ class ChunkBracketer:
     """The known terms, or the name of their file."""
     min_probability: float = 0.0
     corrects_arcs: bool = False
-    min_arc_probability: float = ARC_PROBABILITY
+    min_arc_probability: float = _ARC_PROBABILITY
 
     @cached_property
     def bracketer(self) -> "npbracket.Bracketer":
