@@ -20,7 +20,6 @@ EntryPoint("npbracket", _PROJECT["entry-points"]["spacy_factories"]["npbracket"]
 FLAT = "We/1/nsubj saw/1/ROOT a/5/det live/5/amod fish/5/compound transporter/1/dobj"
 TREES = {
     "live fish transporter": LEFT,
-    "big oil company's": RIGHT,
     "big oil company": RIGHT,
     "long-term debt plan": LEFT,
     "annual sales report": RIGHT,

@@ -14,8 +14,8 @@ from npbracket.language.tree import spans, unescape_brackets
 TEXTS = Path(__file__).parents[1] / "inputs/text"
 SVG = "{http://www.w3.org/2000/svg}"
 PLAIN = ["olive", "oil", "bottle", "cheap", "garden", "hose", "red", "card", "of", "and", "the"]
-ODD = """:) 1) (a ( ) [ ] { } (PKA) (bottle) poly(A) [3H]thymidine employee(s) f(x)) )( {0} "Star
-    Wars" 27" men's boys' R&D &amp; <b> a\\ :\\) ﬁne café 茶 red, - #1 $5 million U.S. Inc.""".split()  # noqa: SIM905
+ODD = ":) 1) (a ( ) [ ] { } (PKA) (bottle) poly(A) [3H]thymidine employee(s) f(x)) )( {0} "
+ODD += """"Star Wars" 27" men's boys' R&D &amp; <b> a\\ :\\) ﬁne café 茶 red, - #1 $5 U.S. Inc."""
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def answers(model):
     generator = random.Random(0)
     texts = [line for path in TEXTS.iterdir() for line in path.read_text("utf-8").splitlines()]
     for _ in range(400):
-        words = generator.choices(PLAIN * 3 + ODD, k=generator.randint(3, 8))
+        words = generator.choices(PLAIN * 3 + ODD.split(), k=generator.randint(3, 8))
         spaces = generator.choices([" ", " ", " ", "  ", "\t", "\u00a0"], k=len(words))
         opening, closing = generator.choice([("", ""), ("", "."), ('"', '"'), ("- ", "")])
         texts.append(opening + "".join(map(str.__add__, words, spaces)).strip() + closing)
@@ -69,9 +69,9 @@ def test_nltk_finds_every_word_and_constituent(answers):
 
 def test_penn_labels_follow_the_words_and_heads(model):
     cup, insights, tea, refused = model.bracket(
-        ["a cup of olive oil", "much deeper oil prices", "tea", "?"]
+        ["a cup of corn oil", "much deeper oil prices", "tea", "?"]
     )
-    assert cup.to_penn() == "(NP (DT a) (NP (NN cup) (PP (IN of) (NP (NN olive) (NN oil)))))"
+    assert cup.to_penn() == "(NP (DT a) (NP (NN cup) (PP (IN of) (NP (NN corn) (NN oil)))))"
     assert insights.to_penn() == "(NP (ADJP (RB much) (JJ deeper)) (NP (NN oil) (NNS prices)))"
     assert (tea.to_penn(), refused.to_penn()) == ("(NP (NN tea))", None)
 

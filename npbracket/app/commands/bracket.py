@@ -132,7 +132,8 @@ def _write_for_labelling(
             print(json.dumps(dict(zip(columns, record, strict=True))))
     else:
         writer = csv.writer(sys.stdout, delimiter=_SEPARATORS[format], lineterminator="\n")
-        writer.writerows(map(spreadsheet_row, [columns, *records]))
+        writer.writerow(columns)
+        writer.writerows(map(spreadsheet_row, records))
 
 
 def _write_penn(answered: Answered) -> None:

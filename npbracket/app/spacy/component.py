@@ -24,10 +24,11 @@ _STORED = ("np_tree", "np_probability", "np_bracketing", "np_head", "np_unknown"
 _EXTENSIONS = (*_STORED, "np_spans")
 
 # Both were chosen on EWT. A transformer's parser is right too often to be overruled lightly.
-_ARC_PROBABILITY, _ARC_PROBABILITY_AFTER_TRANSFORMER = 0.5, 0.95
+_ARC_PROBABILITY, _ARC_PROBABILITY_AFTER_TRANSFORMER = 0.3, 0.95
 
 
-def _spans_key(span: Span) -> tuple[str, str, int, int]:
+def _spans_key(span: Span) -> Any:
+    """Return spaCy's key for the extension in `user_data`, whose keys it types as strings."""
     return "._.", "np_spans", span.start_char, span.end_char
 
 
@@ -160,7 +161,8 @@ class ChunkBracketer:
         return bool(self.model) and self.model not in assets.MODELS
 
     def _annotate(self, docs: list[Doc]) -> None:
-        chunks, wider = [], {}
+        chunks: list[Span] = []
+        wider: dict[int, Span] = {}
         for doc in docs:
             own = _noun_chunks(doc)
             starts_by_end = {chunk.end: chunk.start for chunk in own}
@@ -182,26 +184,25 @@ class ChunkBracketer:
                 self._correct(reading)
 
     def _read(self, spans: Sequence[Span], are_noun_phrases: bool) -> list[Reading]:
-        parts = self._ask([(span, words_of(span)) for span in spans], are_noun_phrases)
+        """Ask about each span whole, and again in pieces if the model read no possessor in it."""
+        wholes = [(span, words_of(span)) for span in spans]
+        parts = self._ask(wholes, are_noun_phrases, keeps_possessives=True)
         readings = [Reading(span, [part]) for span, part in zip(spans, parts, strict=True)]
-        pieces = [
-            (reading, words)
-            for reading in readings
-            if reading.needs_splitting()
-            for words in split_at_possessives(reading.words)
-        ]
-        parts = self._ask([(reading.span, words) for reading, words in pieces], are_noun_phrases)
-        for reading, _ in pieces:
-            reading.parts = []
-        for (reading, _), part in zip(pieces, parts, strict=True):
-            reading.parts.append(part)
+        for reading in filter(Reading.needs_splitting, readings):
+            pieces = [(reading.span, words) for words in split_at_possessives(reading.words)]
+            reading.parts = self._ask(pieces, are_noun_phrases, keeps_possessives=False)
         return readings
 
-    def _ask(self, questions: list[tuple[Span, list[Word]]], are_noun_phrases: bool) -> list[Part]:
+    def _ask(
+        self,
+        questions: list[tuple[Span, list[Word]]],
+        are_noun_phrases: bool,
+        keeps_possessives: bool,
+    ) -> list[Part]:
         """Return the model's answer on each run of words. A lone word, such as "we", needs none."""
         asked = [(span, words) for span, words in questions if len(words) != 1]
         answers = self.bracketer.bracket(
-            [" ".join(word.for_model for word in words) for _, words in asked],
+            [" ".join(word.for_model(keeps_possessives) for word in words) for _, words in asked],
             [_sentence(span) for span, _ in asked],
             terms=self._term_index,
             noun_phrases=are_noun_phrases,

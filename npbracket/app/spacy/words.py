@@ -34,10 +34,10 @@ class Word:
     def is_conjunction(self) -> bool:
         return plain_typography(self.text).lower() in COORDINATORS
 
-    @property
-    def for_model(self) -> str:
-        """One word for the model to read. A merged token's last word stands for it."""
-        return self.text.rpartition(" ")[2]
+    def for_model(self, keeps_possessive: bool) -> str:
+        """Return one word for the model to read. A merged token's last word stands for it."""
+        is_cut = self.is_possessor and not keeps_possessive
+        return _joined(self.tokens[:-1] if is_cut else self.tokens).rpartition(" ")[2]
 
     @property
     def root(self) -> Token:
