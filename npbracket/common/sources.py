@@ -36,7 +36,7 @@ def code_fingerprint(code: Iterable[Any]) -> str | None:
     names, constants = [], []
     for part in code:
         file = _file_of(part)
-        if file is None or part.__module__ == "__main__" or "<locals>" in part.__qualname__:
+        if file is None or _is_from_script(part) or "<locals>" in part.__qualname__:
             return None
         names.append(part.__qualname__)
         if is_built_in(part):
@@ -48,7 +48,10 @@ def code_fingerprint(code: Iterable[Any]) -> str | None:
         except _UNREADABLE:
             return None
         files.update(modules.values())
-        holders = [part, *(sys.modules[name] for name in modules if name in sys.modules)]
+        holders = [sys.modules[name] for name in modules if name in sys.modules]
+        holders += [base for base in getattr(part, "__mro__", ()) if base.__module__ in modules]
+        if any(_is_from_script(value) for holder in holders for value in vars(holder).values()):
+            return None  # a notebook has patched it
         constants += [constant for holder in holders for constant in _constants(holder)]
     if any(file.stat().st_mtime > _STARTED for file in files):
         return None
@@ -75,6 +78,10 @@ def class_fingerprint(part: type) -> str | None:
 
 def _digest(contents: Iterable[bytes]) -> str:
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:20]
+
+
+def _is_from_script(part: Any) -> bool:
+    return getattr(part, "__module__", None) in ("__main__", "__mp_main__")
 
 
 def _file_of(part: Any) -> Path | None:
@@ -144,7 +151,8 @@ def _statements_behind(name: str, module: ast.Module) -> list[ast.stmt]:
 
 
 def _names_set_and_read(statement: ast.stmt) -> tuple[set[str], set[str]]:
-    sets, reads = set(), set()
+    sets: set[str] = set()
+    reads: set[str] = set()
     for node in ast.walk(statement):
         if isinstance(node, ast.Name):
             (reads if isinstance(node.ctx, ast.Load) else sets).add(node.id)

@@ -1,6 +1,6 @@
 import pytest
 
-from npbracket import Bracketer, RecursiveBracketer
+from npbracket import Bracketer, RecursiveBracketer, tracking
 
 QUICK = ["experiment=recursive", "recursive.width=8", "training.epochs=2"]
 TREES = [
@@ -11,7 +11,11 @@ TREES = [
 
 
 def test_a_run_scores_its_saved_model_on_phrases_that_it_never_saw(run_script, tiny_phrases):
+    epochs = []
+    tracker = tracking.add_tracker(lambda series, epoch, _: epochs.append((series, epoch)))
     run = run_script("train", *QUICK, "controls=true")
+    tracking.remove_tracker(tracker)
+    assert [epoch for series, epoch in epochs if series == "recursive"] == [1, 2]  # no control's
     rows, model = run.table("predictions"), Bracketer.load(run.folder / "model")
     assert [a.bracketing for a in model.bracket(r["phrase"] for r in rows)] == [
         r["predicted"] for r in rows

@@ -81,12 +81,15 @@ def test_code_that_was_edited_after_its_import_does_not_spoil_the_cache(fit, sta
     assert fit("own").share == 2
 
 
-def test_a_notebooks_class_is_never_cached(fit, start, tmp_path, monkeypatch):
+def test_a_notebooks_class_or_patch_is_never_cached(fit, start, tmp_path, monkeypatch):
     start(1)
     cell = {"__name__": "__main__"}
     exec(PLUGIN, cell)
     monkeypatch.setitem(base.MODELS, "own", cell["Own"])
     assert fit("own").share == 1
+    start(1)
+    exec("own_helper = __import__('own_helper'); own_helper.share = lambda: 3", cell)
+    assert fit("own").share == 3
     assert not Cache(tmp_path).entries()
 
 

@@ -14,6 +14,7 @@ from npbracket.evaluation.curves import plot_curves
 from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Scores, ask, set_learnt_aside
+from npbracket.tracking import untracked
 
 WITH_ENCODER = "recursive_encoder"
 
@@ -49,7 +50,8 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
         "curves": curves,
     }
     if _wants_control(job):
-        control = Bracketer(trainer.without_vectors().train(split)[0])
+        with untracked():
+            control = Bracketer(trainer.without_vectors().train(split)[0])
         row = scores.control_row(NO_VECTORS, replace(scores, answers=ask(control, scores.phrases)))
         report.results.append({**row})
         metrics["controls"] = {NO_VECTORS: row}
