@@ -1,6 +1,7 @@
 """Sizes past which input is refused. docs/formats.md lists them for users."""
 
 MAX_LINE_CHARACTERS = 1_000_000  # raw corpus text has no such limit
+MAX_CELL_CHARACTERS = 1_000_000  # a quoted cell that runs over several lines
 MAX_RECORD_CHARACTERS = 100_000_000  # a line of JSON may hold a whole book
 MAX_PHRASE_WORDS = 30  # the code of a longer tree would not fit in 64 bits
 SHORT_PHRASE_WORDS = 12  # the most for the paper's model, and in a phrase cut from a treebank

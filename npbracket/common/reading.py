@@ -1,14 +1,15 @@
 """Reading users' files, plain or compressed."""
 
+import csv
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from npbracket.common.limits import MAX_LINE_CHARACTERS
+from npbracket.common.limits import MAX_LINE_CHARACTERS, MAX_RECORD_CHARACTERS
 from npbracket.errors import NpbracketError, line_error
 
 log = logging.getLogger(__name__)
@@ -125,11 +126,25 @@ def read_lines(
     path: Path, encoding: str = UTF8, max_characters: int = MAX_LINE_CHARACTERS
 ) -> Iterator[tuple[int, str]]:
     """Yield each line's number, and its text without the line ending."""
+    if format_suffix(path) == ".json":  # a whole array is often one line
+        max_characters = MAX_RECORD_CHARACTERS
     with open_input(path, encoding) as file:
         for number, line in enumerate(iter(lambda: file.readline(max_characters + 1), ""), 1):
-            line = line.removesuffix("\n")
-            check_decoded(line, path, number, encoding)
-            if len(line) > max_characters:
-                problem = f"the line is over {max_characters:,} characters. Split it."
-                raise line_error(path, number, problem)
-            yield number, line
+            yield (
+                number,
+                checked_line(line.removesuffix("\n"), path, number, encoding, max_characters),
+            )
+
+
+def checked_line(line: str, path: Path, number: int, encoding: str, max_characters: int) -> str:
+    """Refuse an undecoded or overlong line, and drop the byte-order mark of a joined file."""
+    check_decoded(line, path, number, encoding)
+    if len(line) > max_characters:
+        raise line_error(path, number, f"the line is over {max_characters:,} characters. Split it.")
+    return line.lstrip("\ufeff")
+
+
+def read_csv(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """Split lines into rows. Quotes that break the rules raise csv.Error. Callers limit sizes."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

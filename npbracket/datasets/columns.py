@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from functools import lru_cache
+from itertools import chain, zip_longest
 
-from npbracket.datasets.source import Place
+from npbracket.datasets.source import Place, quoted
 from npbracket.errors import NpbracketError
 
-_VAGUE_NAMES = ("text", "words")  # these head descriptions as often as they head phrases
+VAGUE_NAMES = ("text", "words")  # these head descriptions as often as they head phrases
 _SHOWN_COLUMNS = 30
-_SHOWN_CHARACTERS = 40
 
 
 @dataclass
@@ -77,103 +77,60 @@ class Schema:
 
     def doubt(self, place: Place, problem: str, cells: Sequence[str]) -> NpbracketError:
         """Make the error that lists a table's columns and says how to choose among them."""
-        return place.error(f"{problem}. Its columns are {list_columns(cells)}. {self.advice}")
+        shown = [f"{n} {quoted(cell)}" for n, cell in enumerate(cells[:_SHOWN_COLUMNS], 1)]
+        return place.error(f"{problem}. Its columns are {', '.join(shown)}. {self.advice}")
+
+    def named_positions(self, header: Sequence[str], place: Place) -> Positions:
+        """Return where each column is, or nothing if these headings make up no layout."""
+        positions, twins = self.numbered, []
+        for column in dict.fromkeys(chain(self.chosen, *self.layouts, self.optional)):
+            if column in positions:
+                continue
+            chosen = self.chosen.get(column)
+            names = [chosen] if chosen else sorted(column.names, key=VAGUE_NAMES.__contains__)
+            free = {n: name for n, name in enumerate(header) if n not in positions.values()}
+            found = [n for n, heading in free.items() if heading == chosen]
+            for name in filter(None, map(plain_name, names)):
+                found = found or [n for n, heading in free.items() if plain_name(heading) == name]
+            if found:
+                positions[column] = found[0]
+                twins += found[1:]
+        if not any(positions.keys() >= {*layout, *self.chosen} for layout in self.layouts):
+            return {}
+        if twins:
+            raise place.error(f"two columns are named {quoted(header[twins[0]])}. Rename one.")
+        return positions if max(positions.values()) < len(header) else {}
+
+    def fitting_positions(
+        self, rows: Sequence[Sequence[str]], layout: Sequence[Column]
+    ) -> Positions:
+        """Tell the columns by their values. Return nothing if one is missing or has a rival."""
+        values = list(zip_longest(*rows, fillvalue=""))
+        positions = self.numbered
+        # Layouts end with their most distinctive column, which must be claimed first.
+        for column in (*self.optional, *reversed(layout)):
+            if column in positions:
+                continue
+            alike = [c for c in layout if c.pattern == column.pattern and c not in positions]
+            alike = alike or [column]
+            free = [n for n in range(len(values)) if n not in positions.values()]
+            fitting = [n for n in free if mostly(map(column.fits, values[n]))]
+            if len(fitting) > len(alike):
+                fitting = [n for n in fitting if all(map(column.fits, values[n]))]
+            if len(fitting) == len(alike):
+                positions.update(zip(alike, fitting, strict=True))
+            elif column in layout:
+                return {}
+        return positions if max(positions.values()) < len(values) else {}
 
 
-def list_columns(cells: Sequence[str]) -> str:
-    shown = [f"{n} {cell[:_SHOWN_CHARACTERS]!r}" for n, cell in enumerate(cells, 1)]
-    return ", ".join(shown[:_SHOWN_COLUMNS] + ["…"] * (len(shown) > _SHOWN_COLUMNS))
-
-
+@lru_cache(maxsize=1024)
 def plain_name(heading: str) -> str:
     """Return a heading without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def mostly(answers: Iterable[bool]) -> bool:
-    # A few bad rows should get their own errors, not hide the layout.
+    """Tell whether half are true. A few bad rows should get their own errors, not hide a layout."""
     counted = list(answers)
     return 2 * sum(counted) >= len(counted)
-
-
-def named_positions(header: Sequence[str], schema: Schema, place: Place) -> Positions:
-    """Return where each column is, or nothing if these headings make up no layout."""
-    positions, names = schema.numbered, [plain_name(heading) for heading in header]
-    wanted = dict.fromkeys([*schema.chosen, *(c for layout in schema.layouts for c in layout)])
-    twins = []
-    for column in (*wanted, *schema.optional):
-        if column in positions:
-            continue
-        if chosen := schema.chosen.get(column):
-            found = [n for n, heading in enumerate(header) if heading == chosen]
-            found = found or [n for n, name in enumerate(names) if name == plain_name(chosen) != ""]
-        else:
-            free = {n: name for n, name in enumerate(names) if n not in positions.values()}
-            ranked = sorted(column.names, key=_VAGUE_NAMES.__contains__)
-            best = next((name for name in ranked if name in free.values()), None)
-            found = [n for n, name in free.items() if name == best]
-        if found:
-            positions[column] = found[0]
-            twins += found[1:]
-    if not any(positions.keys() >= {*layout, *schema.chosen} for layout in schema.layouts):
-        return {}
-    if twins:
-        raise place.error(f"two columns are named {header[twins[0]]!r}. Rename one.")
-    return positions
-
-
-def rival_positions(
-    header: Sequence[str], positions: Positions, schema: Schema
-) -> list[tuple[Column, int]]:
-    """Return the unread columns that have another name of a needed one, as gold has of label."""
-    return [
-        (column, n)
-        for column in positions
-        if column not in schema.chosen and column not in schema.optional
-        for n, name in enumerate(map(plain_name, header))
-        if n not in positions.values() and name in column.names and name not in _VAGUE_NAMES
-    ]
-
-
-def refuse_vague_names(
-    header: Sequence[str],
-    rows: Sequence[Sequence[str]],
-    positions: Positions,
-    schema: Schema,
-    place: Place,
-) -> None:
-    """Refuse to trust a heading such as `text` while another column holds the like."""
-    for column, position in positions.items():
-        if column in schema.chosen or plain_name(header[position]) not in _VAGUE_NAMES:
-            continue
-        for n, cells in enumerate(list(zip_longest(*rows, fillvalue=""))[: len(header)]):
-            looks_alike = mostly(column.fits(cell) and " " in cell for cell in cells)
-            if looks_alike and n not in positions.values():
-                problem = f"the phrases could be under {header[position]!r} or {header[n]!r}"
-                raise schema.doubt(place, problem, header)
-
-
-def fitting_positions(
-    rows: Sequence[Sequence[str]], layout: Sequence[Column], schema: Schema
-) -> Positions:
-    """Tell the columns by their values. Return nothing if one is missing or has a rival."""
-    values = list(zip_longest(*rows, fillvalue=""))
-    positions = schema.numbered
-    # Layouts end with their most distinctive column, which must be claimed first.
-    for column in (*schema.optional, *reversed(layout)):
-        if column in positions:
-            continue
-        alike = [c for c in layout if c.pattern == column.pattern and c not in positions]
-        alike = alike or [column]
-        fitting = [
-            n
-            for n, cells in enumerate(values)
-            if n not in positions.values() and mostly(map(column.fits, cells))
-        ]
-        if len(fitting) > len(alike):
-            fitting = [n for n in fitting if all(map(column.fits, values[n]))]
-        if len(fitting) == len(alike):
-            positions.update(zip(alike, fitting, strict=True))
-        elif column in layout:
-            return {}
-    return positions if max(positions.values()) < len(values) else {}

@@ -8,22 +8,44 @@ from functools import partial
 from itertools import islice
 
 from npbracket.common.reading import format_suffix
-from npbracket.datasets.source import Place, Source
-from npbracket.datasets.universal_tags import universal_tag
+from npbracket.datasets.source import CONLLU_SUFFIXES, Place, Source, quoted
 
 log = logging.getLogger(__name__)
 
 ROOT = -1
-_SUFFIXES = {".conllu", ".conllup", ".conll"}
 _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _DECLARED_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")  # CoNLL-U Plus
 _CONTENT_TAGS = ("NOUN", "PROPN", "VERB")
 _OLD_RELATIONS = {"nn": "compound"}  # in Stanford dependencies
+# Any other subtype counts as its type, as flat:name does.
+_DISTINCT_SUBTYPES = re.compile(r"nmod:(poss|unmarked|desc|npmod|tmod)|compound:prt|cc:preconj")
 _FIRST_WORD_LINE = re.compile(r"1(\t[^\t]+){5}\t\d+(\t[^\t]+){3}")
 _RANGE_OR_EMPTY_NODE = re.compile(r"\d+[-.]\d+")
 _RANGE = re.compile(r"(\d+)-(\d+)\s")
 _NO_SPACE = "SpaceAfter=No"
 _TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
+_OLDER_TAGS = {
+    "ADJ": "JJ JJR JJS AFX",
+    "ADP": "IN RP",
+    "ADV": "RB RBR RBS WRB",
+    "AUX": "MD",
+    "CCONJ": "CC CONJ",
+    "DET": "DT PDT WDT",
+    "INTJ": "UH",
+    "NOUN": "NN NNS",
+    "NUM": "CD",
+    "PART": "POS TO PRT",
+    "PRON": "PRP PRP$ WP WP$ EX",
+    "PROPN": "NNP NNPS",
+    "PUNCT": ". , : `` '' ( ) -LRB- -RRB- HYPH NFP",
+    "SCONJ": "",
+    "SYM": "",  # $ and # stay, because work on grammar induction counts them as punctuation
+    "VERB": "VB VBD VBG VBN VBP VBZ",
+    "X": "FW LS GW ADD XX",
+}
+_UNIVERSAL = {older: tag for tag, names in _OLDER_TAGS.items() for older in (tag, *names.split())}
+# Penn's tags do not draw these distinctions, but the relations do.
+_BY_RELATION = {("IN", "mark"): "SCONJ", ("TO", "case"): "ADP", ("TO", "prep"): "ADP"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +70,7 @@ class Sentence:
 
     tokens: list[Token]
     text: str
+    place: Place
 
     def dependents(self) -> list[list[int]]:
         """Return, for each word, the positions of the words that it heads."""
@@ -58,11 +81,19 @@ class Sentence:
         return found
 
 
+def subtree(dependents: Sequence[Sequence[int]], *roots: int) -> list[int]:
+    """Return the positions of the roots and of every word below them."""
+    members = list(roots)
+    for member in members:
+        members.extend(dependents[member])
+    return members
+
+
 def is_conllu(source: Source) -> bool:
     has_words = any(
         _FIRST_WORD_LINE.match(line) or _DECLARED_COLUMNS.match(line) for line in source.lines[:100]
     )
-    return has_words or format_suffix(source.path) in _SUFFIXES
+    return has_words or format_suffix(source.path) in CONLLU_SUFFIXES
 
 
 def read_dependency_trees(source: Source) -> Iterator[Sentence]:
@@ -79,7 +110,7 @@ def read_dependency_trees(source: Source) -> Iterator[Sentence]:
             _check_heads(placed)
             tokens = _with_multiword_spacing([token for _, token in placed], block)
             text = next((found[1] for _, line in block if (found := _TEXT.match(line))), None)
-            yield Sentence(tokens, text or " ".join(token.word for token in tokens))
+            yield Sentence(tokens, text or " ".join(token.word for token in tokens), placed[0][0])
             is_tagged = is_tagged or any(token.tag in _CONTENT_TAGS for token in tokens)
             last = placed[0]
     if last and not is_tagged:
@@ -139,15 +170,32 @@ def _conllu_token(columns: Sequence[str], line: str, position: int, place: Place
         )
     if number != str(position + 1):
         raise place.error(
-            f"word {position + 1} is numbered {number!r}. Number each sentence from 1, with an "
-            "empty line between sentences and none inside one."
+            f"word {position + 1} is numbered {quoted(number)}. Number each sentence from 1, "
+            "with an empty line between sentences and none inside one."
         )
     relation = row.get("DEPREL", "").lower()
-    tag, fine_tag = universal_tag(row.get("UPOS", "_"), row.get("XPOS", "_"), relation)
+    if not _DISTINCT_SUBTYPES.fullmatch(relation):
+        relation = relation.partition(":")[0]
+    tag, fine_tag = _universal_tag(row.get("UPOS", "_"), row.get("XPOS", "_"), relation)
     head, is_spaced = _head_position(row["HEAD"], place), _NO_SPACE not in row.get("MISC", "")
     return Token(
         row["FORM"], tag, head, _OLD_RELATIONS.get(relation, relation), fine_tag, is_spaced
     )
+
+
+def _universal_tag(coarse: str, fine: str, relation: str) -> tuple[str, str]:
+    """Return a word's universal and fine tags, from its two tag columns in CoNLL-U.
+
+    A tag that is neither universal nor Penn's is returned as it is.
+    """
+    if coarse in _OLDER_TAGS:
+        return coarse, fine
+    given = next((tag for tag in (coarse.upper(), fine.upper()) if tag in _UNIVERSAL), None)
+    if given is None:
+        return fine if coarse == "_" else coarse, fine
+    tag = _BY_RELATION.get((given, relation), _UNIVERSAL[given])
+    is_auxiliary = tag == "VERB" and relation.startswith(("aux", "cop"))
+    return "AUX" if is_auxiliary else tag, given if fine == "_" else fine
 
 
 def _word_tag_head_token(line: str, position: int, place: Place) -> Token | None:
@@ -164,7 +212,9 @@ def _word_tag_head_token(line: str, position: int, place: Place) -> Token | None
 
 def _head_position(number: str, place: Place) -> int:
     if not re.fullmatch(r"\d{1,9}", number):
-        raise place.error(f"the head is {number!r}. Give the head's number, or 0 for the root.")
+        raise place.error(
+            f"the head is {quoted(number)}. Give the head's number, or 0 for the root."
+        )
     return int(number) - 1
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from npbracket.common.reading import UTF8
-from npbracket.datasets.conllu import Sentence, is_conllu
-from npbracket.datasets.noun_phrases import MODIFIER_RELATIONS
-from npbracket.datasets.penn import Node, is_penn, nominals
+from npbracket.datasets.conllu import Sentence
+from npbracket.datasets.penn import Node, nominals
+from npbracket.datasets.plain_phrases import MODIFIER_RELATIONS, agreed_phrases, if_plain
 from npbracket.datasets.source import read_files
-from npbracket.datasets.treebanks import TreebankCollector, tagged_phrase
+from npbracket.datasets.treebanks import read_treebanks
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import Tree
@@ -33,12 +34,11 @@ _PENN_READINGS = [
 
 def read_coordinations(path: Path, encoding: str = UTF8) -> list[Phrase]:
     """Distinct lower-case phrases of the shapes `X N and N` and `X and X N`."""
-    treebank = TreebankCollector(_penn_coordinations, _conllu_coordinations)
-    for source in read_files(path, encoding):
-        if not (is_conllu(source) or is_penn(source)):
-            raise NpbracketError(f"{source.path} is no treebank. Give CoNLL-U or Penn trees.")
-        treebank.add(source)
-    if not (phrases := treebank.phrases()):
+    found: list[Phrase] = []
+    for tree in read_treebanks(read_files(path, encoding)):
+        own = _penn_coordinations(tree) if isinstance(tree, Node) else _conllu_coordinations(tree)
+        found += (replace(phrase, sentence=tree.text) for phrase in own)
+    if not (phrases := agreed_phrases(found)):
         raise NpbracketError(
             f"{path} holds no phrase like 'cotton and acetate fibres'. Give a larger treebank."
         )
@@ -79,6 +79,4 @@ def _conllu_coordinations(sentence: Sentence) -> Iterator[Phrase]:
 
 
 def _with_tags(tagged: Sequence[tuple[str, str]], tree: Tree, pattern: str) -> Iterator[Phrase]:
-    phrase = tagged_phrase(tagged, tree)
-    if phrase and re.fullmatch(pattern, phrase.tags or ""):
-        yield phrase
+    return (phrase for phrase in if_plain(tagged, tree) if re.fullmatch(pattern, phrase.tags or ""))

@@ -10,8 +10,9 @@ from typing import TypeVar
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema, mostly, plain_name
-from npbracket.datasets.source import Source, read_files
-from npbracket.datasets.table import Row, read_table
+from npbracket.datasets.layout import Row
+from npbracket.datasets.source import Source, quoted, read_files
+from npbracket.datasets.table import read_table
 from npbracket.datasets.unlabelled import ListedPhrase, read_list
 from npbracket.errors import NpbracketError
 
@@ -71,7 +72,9 @@ def read_phrase_scores(
     rows = _read_rows(path, encoding, {_PHRASE: "phrase"}, columns or ColumnNames())
     for row in rows:
         if len(row[_PHRASE].split()) == 1:  # such as a spreadsheet's total
-            raise row.place.error(f"{row[_PHRASE]!r} is one word, not a phrase. Remove the row.")
+            raise row.place.error(
+                f"{quoted(row[_PHRASE])} is one word, not a phrase. Remove the row."
+            )
     phrases = list(map(JudgedPhrase, _words(rows, _PHRASE), _scores(rows)))
     return _mean_of_raters(rows, phrases, (phrase.words for phrase in phrases))
 
@@ -171,7 +174,7 @@ def _scores(rows: Sequence[Row]) -> list[float]:
     could_be_thousands = all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", r[_SCORE]) for r in with_comma)
     if with_comma and (has_points or could_be_thousands):
         raise with_comma[0].place.error(
-            f"the comma in {with_comma[0][_SCORE]!r} could mark decimals or thousands. "
+            f"the comma in {quoted(with_comma[0][_SCORE])} could mark decimals or thousands. "
             "Write every score with a decimal point and no comma."
         )
     return [_score(row) for row in rows]
@@ -180,5 +183,7 @@ def _scores(rows: Sequence[Row]) -> list[float]:
 def _score(row: Row) -> float:
     text = row[_SCORE]
     if not _SCORE.fits(text) or not math.isfinite(score := float(text.replace(",", "."))):
-        raise row.place.error(f"the score {text!r} is no number. Correct it, or remove the row.")
+        raise row.place.error(
+            f"the score {quoted(text)} is no number. Correct it, or remove the row."
+        )
     return score

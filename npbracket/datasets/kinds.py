@@ -5,7 +5,7 @@ from pathlib import Path
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema
-from npbracket.datasets.source import read_files
+from npbracket.datasets.source import quoted, read_files
 from npbracket.datasets.table import read_table
 from npbracket.errors import NpbracketError
 
@@ -40,14 +40,16 @@ def read_kinds(
         for row in read_table(source, schema):
             text, label = row[_PHRASE], row[_KIND].lower()
             if len(words := tuple(text.lower().split())) != 2:
-                raise row.place.error(f"{text!r} is not two words. Correct it, or remove the row.")
+                raise row.place.error(
+                    f"{quoted(text)} is not two words. Correct it, or remove the row."
+                )
             if label not in KINDS:
                 raise row.place.error(
-                    f"{row[_KIND]!r} is no kind_of. Write last, first, both or neither."
+                    f"{quoted(row[_KIND])} is no kind_of. Write last, first, both or neither."
                 )
             if labels.setdefault(words, label) != label:
                 raise row.place.error(
-                    f"{text!r} is {label} here and {labels[words]} above. Keep one of the two."
+                    f"{quoted(text)} is {label} here and {labels[words]} above. Keep one."
                 )
             phrases.append(KindPhrase(words, label))
     if not phrases:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.datasets.columns import Column, ColumnNames, Schema
-from npbracket.datasets.source import Place, Source
-from npbracket.datasets.table import Row, read_table
+from npbracket.datasets.layout import Row
+from npbracket.datasets.source import Place, Source, quoted
+from npbracket.datasets.table import read_table
 from npbracket.errors import NpbracketError
 from npbracket.language.english import CONJUNCTIONS, DETERMINERS
 from npbracket.language.phrase import Phrase, count_determiners, listed_kinds
@@ -87,8 +88,8 @@ def _plain(phrase: Phrase, row: Row) -> Phrase:
     tags = re.sub(r"[\W_]", "", row[_TAGS].upper())
     if tags and not re.fullmatch(f"[ANC]{{{len(phrase.words)}}}", tags):
         raise row.place.error(
-            f"the tags {row[_TAGS]!r} are not one A, N or C for each of the {len(phrase.words)} "
-            "words. Write them like ANN, or leave them out."
+            f"the tags {quoted(row[_TAGS])} are not one A, N or C for each of the "
+            f"{len(phrase.words)} words. Write them like ANN, or leave them out."
         )
     return replace(phrase, tags=tags or None)
 
@@ -100,7 +101,9 @@ def _words_and_spans(row: Row) -> tuple[list[str], frozenset[Span]]:
     if bracketed:
         words, spans = _read_tree(bracketed, row.place)
         if label and len(words) == 3 and {_labelled_span(label, 0, row.place)} != spans:
-            raise row.place.error(f"{bracketed!r} is not {label!r}. Correct one of the two.")
+            raise row.place.error(
+                f"{quoted(bracketed)} is not {quoted(label)}. Correct one of the two."
+            )
         return words, spans
     text = " ".join(row[column] for column in WORDS).strip() or row[PHRASE]
     words = without_outer_marks(text).split()
@@ -108,7 +111,7 @@ def _words_and_spans(row: Row) -> tuple[list[str], frozenset[Span]]:
     span = _labelled_span(label, start, row.place)
     if len(words) - start != 3:
         raise row.place.error(
-            f"left and right describe three words, and {text!r} has {len(words)}. "
+            f"left and right describe three words, and {quoted(text)} has {len(words)}. "
             "Correct it, or bracket a longer phrase in a column named tree."
         )
     return words, frozenset([span])
@@ -127,8 +130,8 @@ def _read_tree(text: str, place: Place) -> tuple[list[str], frozenset[Span]]:
     is_coordination = len(words) == 3 and words[1].lower() in CONJUNCTIONS
     if len(words) > 2 and not is_coordination and not _has_group(text):
         raise place.error(
-            f"{text!r} has no brackets. Group its words, as in (olive oil) bottle, or start the "
-            "line with '# ' if it is a title."
+            f"{quoted(text)} has no brackets. Group its words, as in (olive oil) bottle, or "
+            "start the line with '# ' if it is a title."
         )
     return words, spans
 
@@ -136,7 +139,7 @@ def _read_tree(text: str, place: Place) -> tuple[list[str], frozenset[Span]]:
 def _labelled_span(label: str, start: int, place: Place) -> Span:
     """Return the pair that `left` or `right` groups, of the three words from `start`."""
     if not LABEL.fits(label):
-        problem = f"the label {label!r} is neither left nor right" if label else "no label"
+        problem = f"the label {quoted(label)} is neither left nor right" if label else "no label"
         raise place.error(
             f"{problem}. Write left for (olive oil) bottle, or right for cheap (garden hose)."
         )
@@ -149,15 +152,17 @@ def _arcs(row: Row, length: int) -> tuple[int, ...] | None:
     positions = {str(n + 1): n for n in range(length)} | {"0": OUTSIDE, "_": UNKNOWN_HEAD}
     if len(numbers) != length or not positions.keys() >= set(numbers) or numbers.count("0") > 1:
         raise row.place.error(
-            f"the arcs {row[_ARCS]!r} are not a head for each of the {length} words. Number the "
-            "words from 1, and write 0 for the phrase's one head and _ for an unknown one."
+            f"the arcs {quoted(row[_ARCS])} are not a head for each of the {length} words. "
+            "Count from 1, and write 0 for the phrase's one head and _ for an unknown one."
         )
     arcs = tuple(positions[number] for number in numbers)
     ancestors = arcs
     for _ in arcs:
         ancestors = tuple(arcs[n] if n >= 0 else n for n in ancestors)
     if max(ancestors) >= 0:
-        raise row.place.error(f"the arcs {row[_ARCS]!r} form a loop. Give the phrase's head 0.")
+        raise row.place.error(
+            f"the arcs {quoted(row[_ARCS])} form a loop. Give the phrase's head 0."
+        )
     return arcs
 
 
@@ -169,7 +174,8 @@ def _arcs_to_head(row: Row, phrase: Phrase) -> tuple[int, ...] | None:
     places = [n for n, word in enumerate(words) if name in (word, without_outer_marks(word))]
     if not places:
         raise row.place.error(
-            f"the head {row[_HEAD]!r} is no word of {phrase.text!r}. Correct it, or leave it out."
+            f"the head {quoted(row[_HEAD])} is no word of {quoted(phrase.text)}. "
+            "Correct it, or leave it out."
         )
     if len(places) > 1:  # as in "day after day"
         return None

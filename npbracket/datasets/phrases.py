@@ -1,23 +1,21 @@
 """Phrases with gold brackets, from any file or folder that holds them."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from npbracket.common.limits import MAX_PHRASE_WORDS, SHORT_PHRASE_WORDS
-from npbracket.common.progress import progress
 from npbracket.common.reading import UTF8
+from npbracket.datasets.all_phrases.from_conllu import conllu_phrases
+from npbracket.datasets.all_phrases.from_penn import penn_phrases
 from npbracket.datasets.columns import ColumnNames
-from npbracket.datasets.conllu import is_conllu, read_dependency_trees
-from npbracket.datasets.noun_phrases import conllu_noun_phrases, penn_noun_phrases
-from npbracket.datasets.penn import is_penn, read_trees
+from npbracket.datasets.penn import Node
 from npbracket.datasets.phrase_table import table_phrases, without_determiners
-from npbracket.datasets.running_text.from_conllu import conllu_phrases
-from npbracket.datasets.running_text.from_penn import penn_phrases
-from npbracket.datasets.source import read_files
-from npbracket.datasets.treebanks import INNER_BRACKETS, TreebankCollector, flat_error
+from npbracket.datasets.plain_phrases import agreed_phrases, plain_phrases
+from npbracket.datasets.source import Source, quoted, read_files
+from npbracket.datasets.treebanks import is_treebank, read_treebanks
 from npbracket.errors import NpbracketError, check_choice
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import crosses
@@ -54,11 +52,8 @@ def read_phrases(
     """
     check_choice("phrases", phrases, ("plain", "all"))
     paths = [Path(one).expanduser() for one in ([path] if isinstance(path, Path | str) else path)]
-    read = _read_plain if phrases == "plain" else _read_all
-    [found] = _reconcile([read(paths, encoding, columns, _longest(max_words))], max_words)
-    if not found:
-        raise _no_phrases(paths)
-    return found
+    found = _read(paths, encoding, columns, max_words, as_written=phrases == "all")
+    return _reconcile([found], max_words)[0]
 
 
 def read_sources(
@@ -78,57 +73,45 @@ def read_sources(
     for source in sources:
         if isinstance(source, Path | str):
             paths = [Path(source).expanduser()]
-            found.append(_read_all(paths, encoding, columns, _longest(max_words)))
-            if not any(phrase.spans for phrase in found[-1]):
-                raise _no_phrases(paths)
+            found.append(_read(paths, encoding, columns, max_words, as_written=True))
         else:
             found.append([_given(phrase) for phrase in source])
     return _reconcile(found, max_words)
 
 
-def _longest(max_words: int | None) -> int:
-    """Return the most words in a phrase that is cut from a treebank."""
-    return min(max(max_words or 0, SHORT_PHRASE_WORDS), MAX_PHRASE_WORDS)
-
-
-def _read_plain(
-    paths: Sequence[Path], encoding: str, columns: ColumnNames | None, longest: int
+def _read(
+    paths: Sequence[Path],
+    encoding: str,
+    columns: ColumnNames | None,
+    max_words: int | None,
+    as_written: bool,
 ) -> list[Phrase]:
-    listed: list[Phrase] = []
-    treebank = TreebankCollector(
-        lambda tree: penn_noun_phrases(tree, longest),
-        lambda sentence: conllu_noun_phrases(sentence, longest),
-    )
-    for source in (source for path in paths for source in read_files(path, encoding)):
-        if is_conllu(source) or is_penn(source):
-            treebank.add(source)
-        else:
-            listed += table_phrases(source, columns, as_written=False)
-    return listed + treebank.phrases()
-
-
-def _read_all(
-    paths: Sequence[Path], encoding: str, columns: ColumnNames | None, longest: int
-) -> list[Phrase]:
+    """Return the phrases of the lists, and then those of the treebanks."""
+    longest = min(max(max_words or 0, SHORT_PHRASE_WORDS), MAX_PHRASE_WORDS)
     listed: list[Phrase] = []
     parsed: list[Phrase] = []
-    is_flat: dict[Path, bool] = {}
-    for source in (source for path in paths for source in read_files(path, encoding)):
-        title = f"Reading {source.path.name}"
-        if is_conllu(source):
-            for sentence in progress(read_dependency_trees(source), title):
-                parsed += conllu_phrases(sentence, longest)
-        elif is_penn(source):
-            is_flat[source.path] = not any(
-                f"({label}" in line for line in source.lines for label in INNER_BRACKETS
-            )
-            for tree in progress(read_trees(source), title):
-                parsed += penn_phrases(tree, longest)
+
+    def treebank_files() -> Iterator[Source]:
+        """Read the lists on the way, so that only one file is held at a time."""
+        for source in (source for path in paths for source in read_files(path, encoding)):
+            if is_treebank(source):
+                yield source
+            else:
+                listed.extend(table_phrases(source, columns, as_written))
+
+    for sentence in read_treebanks(treebank_files()):
+        if not as_written:
+            parsed += plain_phrases(sentence, longest)
+        elif isinstance(sentence, Node):
+            parsed += penn_phrases(sentence, longest)
         else:
-            listed += table_phrases(source, columns, as_written=True)
-    if is_flat and all(is_flat.values()):
-        raise flat_error(next(iter(is_flat)))
-    return listed + parsed
+            parsed += conllu_phrases(sentence, longest)
+    if not any(phrase.spans for phrase in (*listed, *parsed)):
+        raise NpbracketError(
+            f"{', '.join(map(str, paths))} holds no labelled phrase of three or more words. Check "
+            "that it is the right file; docs/formats.md shows the formats."
+        )
+    return listed + (parsed if as_written else agreed_phrases(parsed))
 
 
 def _given(phrase: Phrase) -> Phrase:
@@ -168,12 +151,12 @@ def _merge(first: Phrase, other: Phrase) -> Phrase:
     """Pool what two rows say of one phrase. Where they disagree, their author must choose."""
     if any(crosses(span, rival) for span in first.spans for rival in other.spans):
         raise NpbracketError(
-            f"{other.listed_at}: {other.gold} is {first.gold} in {first.listed_at}. "
+            f"{other.listed_at}: {other.gold:.300} is {first.gold:.300} in {first.listed_at}. "
             "Keep one of the two."
         )
     if None not in (first.head, other.head) and first.head != other.head:
         raise NpbracketError(
-            f"{other.listed_at}: {other.text!r} has another head in {first.listed_at}. "
+            f"{other.listed_at}: {quoted(other.text)} has another head in {first.listed_at}. "
             "Keep one of the two."
         )
     return replace(
@@ -183,11 +166,4 @@ def _merge(first: Phrase, other: Phrase) -> Phrase:
         tags=first.tags or other.tags,
         kinds=first.kinds | other.kinds,
         sentence=first.sentence or other.sentence,
-    )
-
-
-def _no_phrases(paths: Sequence[Path]) -> NpbracketError:
-    return NpbracketError(
-        f"{', '.join(map(str, paths))} holds no labelled phrase of three or more words. Check "
-        "that it is the right file; docs/formats.md shows the formats."
     )

@@ -6,21 +6,26 @@ import io
 import logging
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain
+from collections import deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from npbracket.common.limits import MAX_LINE_CHARACTERS
-from npbracket.common.reading import check_decoded, open_input, read_lines
+from npbracket.common.limits import MAX_CELL_CHARACTERS, MAX_LINE_CHARACTERS
+from npbracket.common.reading import checked_line, open_input, read_csv, read_lines
 from npbracket.common.writing import without_formula_guard
 from npbracket.datasets.source import Place
 from npbracket.errors import NpbracketError
 
 log = logging.getLogger(__name__)
 
-SEPARATORS = "\t;,| "
+# Unlike a table's, a phrase's comma has a space after it, or is in "1,000" or "N,N-dimethyl".
+SEPARATORS = {
+    "\t": re.compile(r"\t"),
+    ";": re.compile(r";(?! )"),
+    ",": re.compile(r"((?<!\d),(?! )|,(?=[^\s\d]))(?!\w['′]?-)"),
+    "|": re.compile(r"\|"),
+}
 _OPENING_RECORDS = 100
 _CHUNK_BYTES = 1 << 16
 _COMMENT = re.compile(r"\s*((#+|//)(\s|$)|```|sep=.$)")  # a hashtag is a word
@@ -38,7 +43,7 @@ class Record(NamedTuple):
     @property
     def is_blank(self) -> bool:
         if isinstance(self.content, str):
-            return not clean(self.content).strip(f'{SEPARATORS}"')
+            return not clean(self.content).strip(';,| "')
         return not any(map(clean, self.content))
 
     @property
@@ -46,11 +51,19 @@ class Record(NamedTuple):
         return isinstance(self.content, str) and bool(_COMMENT.match(self.content))
 
     def cells(self, separator: str) -> list[str]:
-        """Split this record by itself, as a trial: a wrong separator is no error."""
+        """Split this record by itself. Quotes that break the rules of CSV are text."""
         if not isinstance(self.content, str):
             return [clean(value) for value in self.content]
-        cells = _quoted_cells(self.content, separator) or _literal_cells(self.content, separator)
+        cells = _csv_cells(self.content, separator) or _literal_cells(self.content, separator)
         return [clean(cell) for cell in cells]
+
+    def separators(self, is_table: bool) -> list[str]:
+        """Return the marks that divide this line. Outside a table, a phrase's own marks do not."""
+        return [
+            mark
+            for mark, in_use in SEPARATORS.items()
+            if (is_table or in_use.search(str(self.content))) and len(self.cells(mark)) > 1
+        ]
 
 
 def clean(value: object) -> str:
@@ -66,8 +79,9 @@ def clean(value: object) -> str:
 def stream_lines(path: Path, encoding: str) -> Iterator[Record]:
     """Yield the lines of a file, or those of a pipe as soon as they arrive."""
     if path.is_file():
-        for number, line in read_lines(path, encoding):
-            yield Record(Place(path, number), line.lstrip("\ufeff"))
+        yield from (
+            Record(Place(path, number), line) for number, line in read_lines(path, encoding)
+        )
         return
     with open_input(path, encoding) as file:
         # Only read1 tells where the bytes that have arrived so far end.
@@ -81,11 +95,9 @@ def stream_lines(path: Path, encoding: str) -> Iterator[Record]:
                 lines.append(unfinished)
             last = number + len(lines)
             for line in lines:
-                place = Place(path, number := number + 1)
-                check_decoded(line, path, number, encoding)
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise place.error(f"the line is over {MAX_LINE_CHARACTERS:,} characters.")
-                yield Record(place, line.lstrip("\ufeff"), number == last and not unfinished)
+                number += 1
+                text = checked_line(line, path, number, encoding, MAX_LINE_CHARACTERS)
+                yield Record(Place(path, number), text, number == last and not unfinished)
 
 
 def look_ahead(records: Iterator[Record]) -> tuple[list[Record], Iterator[Record]]:
@@ -114,94 +126,99 @@ def _raising(error: NpbracketError) -> Iterator[Record]:
     raise error
 
 
-def split_rows(
-    records: Iterator[Record],
-    separator: str,
-    width: int,
-    one_line_columns: Collection[int] = (),
-    allow_stray_quotes: bool = False,
-) -> Iterator[Record]:
-    """Split each line into cells, joining the lines of a quoted cell that holds line breaks.
+def filled_records(opening: Sequence[Record]) -> list[Record]:
+    """Return the records that are neither blank nor, unless all are, comments."""
+    filled = [record for record in opening if not record.is_blank]
+    return [record for record in filled if not record.is_comment] or filled
 
-    A quote that stays open is stray if its line and the next are whole rows of `width` cells,
-    and either tabs separate them or the quote is in one of `one_line_columns`.
-    """
-    following: Record | None = None
-    while record := following or next(records, None):
-        following, (place, line, is_latest) = None, record
+
+def usual_separator(sample: Sequence[Record], is_table: bool) -> str | None:
+    """Return the mark that divides most lines, and not inside their brackets, if one does."""
+    shown = sample[0].separators(is_table)  # below "a,b", "1,12" is two cells
+
+    def divides(mark: str, record: Record) -> bool:
+        depths = [cell.count("(") - cell.count(")") for cell in record.cells(mark)]
+        is_cut = any(depths) and not sum(depths)
+        return mark in record.separators(is_table or mark in shown) and not is_cut
+
+    counts = {mark: sum(divides(mark, record) for record in sample) for mark in SEPARATORS}
+    commonest = max(counts, key=counts.__getitem__)
+    return commonest if 2 * counts[commonest] > len(sample) else None
+
+
+def split_rows(
+    records: Iterator[Record], separator: str, width: int, allow_stray_quotes: bool
+) -> Iterator[Record]:
+    """Split each line into cells, joining the lines of a quoted cell that holds line breaks."""
+    put_back: deque[Record] = deque()
+
+    def following() -> Record | None:
+        return put_back.popleft() if put_back else next(records, None)
+
+    for record in iter(following, None):
+        place, line, is_latest = record
         if not isinstance(line, str):
             yield record
             continue
-        if cells := _quoted_cells(line, separator):
-            yield Record(place, cells, is_latest)
-            continue
-        cells = _literal_cells(line, separator)
-        if not (closed := _quoted_cells(f'{line}"', separator)):  # as in: "smart" phone case
-            if len(cells) > width:
-                raise place.error("cannot read this row. Check its quotes.")
-            yield Record(place, cells, is_latest)
-            continue
-        is_in_one_line_column = len(closed) - 1 in one_line_columns
-        is_suspect = len(cells) == width and (separator == "\t" or is_in_one_line_column)
-        following = None if is_suspect and is_latest else next(records, None)
-        is_before_row = bool(
-            following and _is_row(following, separator, width, is_in_one_line_column)
-        )
-        if following and not (is_suspect and is_before_row):
-            if len(cells) == width and is_before_row:
-                log.warning("%s: a quote joins the next line to this row. Is it stray?", place)
-            yield _joined(chain([record, following], records), separator)
-            following = None
-        elif allow_stray_quotes:
-            log.warning("%s: a quote does not close on this line. It is read as text.", place)
-            yield Record(place, cells, is_latest)
-        else:
-            raise place.error("a quote opens and does not close on this line. Check its quotes.")
+        cells = _csv_cells(line, separator)
+        if not cells and _csv_cells(f'{line}"', separator):
+            cells, taken = wrapped_row(record, iter(following, None), separator, width)
+            if cells:
+                is_latest = taken[-1].is_latest
+            elif allow_stray_quotes and len(taken) < _OPENING_RECORDS:
+                log.warning("%s: a quote does not close on this line. It is read as text.", place)
+                put_back.extendleft(reversed(taken))
+            else:
+                raise place.error("a quote opens and does not close. Check this line's quotes.")
+        yield Record(place, cells or _literal_cells(line, separator), is_latest)
 
 
-def _is_row(record: Record, separator: str, width: int, may_be_blank: bool) -> bool:
-    """Tell whether the line after an open quote is a row, and not the rest of the quoted cell."""
-    if width == 1:  # every line is as wide as the table, but 12" is a size and closes nothing
-        return not re.fullmatch(r'[^"]*[^"\d]"\s*', str(record.content))
-    return len(record.cells(separator)) == width or (record.is_blank and may_be_blank)
+def wrapped_row(
+    first: Record, following: Iterator[Record], separator: str, width: int
+) -> tuple[list[str], list[Record]]:
+    """Read on from a line with an open quote. Return the row's cells, and the lines taken.
 
-
-def header_cells(records: Sequence[Record], separator: str) -> tuple[list[str], int]:
-    """Split the first record as a header, whose cells may wrap. Also count the records used."""
-    if isinstance(line := records[0].content, str) and line.count('"') % 2:
-        with suppress(NpbracketError):
-            joined = _joined(iter(records), separator)
-            return joined.cells(separator), 1 + "".join(joined.content).count("\n")
-    return records[0].cells(separator), 1
-
-
-def _joined(records: Iterator[Record], separator: str) -> Record:
-    """Read one row that runs over several lines."""
+    There are no cells if the quote is stray: it never closes, or would swallow whole rows.
+    """
     taken: list[Record] = []
+    swallowed: list[str] = []
+    in_use = SEPARATORS.get(separator, SEPARATORS["\t"])
 
     def lines() -> Iterator[str]:
-        for record in records:
+        yield f"{first.content}\n"
+        size = 0
+        for record in following:
             taken.append(record)
+            if (size := size + len(record.content)) > MAX_CELL_CHARACTERS:
+                raise first.place.error(
+                    f"a cell has over {MAX_CELL_CHARACTERS:,} characters. Check this line's quotes."
+                )
+            inside = str(record.content).partition('"')[0]
+            if len(in_use.findall(inside)) == width - 1:
+                swallowed.append(inside)
+            # 12" is a size, and closes nothing.
+            if len(swallowed) > 1 or (swallowed and re.match(r'[^"]*\d"', str(record.content))):
+                return
             yield f"{record.content}\n"
 
     try:
-        cells = next(csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        raise taken[0].place.error(f"cannot read this row ({error}). Check its quotes.") from None
-    return Record(taken[0].place, list(cells), taken[-1].is_latest)
+        cells = next(read_csv(lines(), separator))
+    except csv.Error:
+        return [], taken
+    if swallowed:
+        log.warning("%s: a quote joins the next line to this row. Is it stray?", first.place)
+    return cells, taken
 
 
-def _quoted_cells(line: str, separator: str) -> list[Any]:
+def _csv_cells(line: str, separator: str) -> list[str]:
     """Split a line by the rules of CSV. There are no cells if its quotes break those rules."""
     if '"' not in line:
         return _literal_cells(line, separator)
     try:
-        return next(
-            csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True, strict=True)
-        )
+        return next(read_csv([line.strip(" ")], separator))
     except csv.Error:
         return []
 
 
-def _literal_cells(line: str, separator: str) -> list[Any]:
+def _literal_cells(line: str, separator: str) -> list[str]:
     return (line.split() or [""]) if separator == " " else line.split(separator)

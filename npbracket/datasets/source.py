@@ -1,33 +1,46 @@
-"""The files that a dataset path names."""
+"""The files that a dataset path names, and places in them."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from npbracket.common.reading import format_suffix, list_files, read_lines
-from npbracket.errors import NpbracketError, line_error
+from npbracket.common.reading import STANDARD_INPUT, format_suffix, list_files, read_lines
+from npbracket.errors import NpbracketError
+
+log = logging.getLogger(__name__)
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".parquet")
-_DATA_SUFFIXES = (
-    *(".tsv", ".csv", ".txt", ".jsonl", ".ndjson", *WORKBOOK_SUFFIXES),
-    *(".conllu", ".conllup", ".conll", ".dp", ".tree", ".trees", ".mrg", ".ptb", ".parse"),
-)
-_NOTES = re.compile(r"readme|licen[cs]e|copying|changelog|~\$", re.IGNORECASE)  # ~$ is a lock file
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", *WORKBOOK_SUFFIXES)
+CONLLU_SUFFIXES = (".conllu", ".conllup", ".conll")
+PENN_SUFFIXES = (".tree", ".trees", ".mrg", ".ptb", ".parse")
+_DATA_SUFFIXES = (".txt", *TABLE_SUFFIXES, *CONLLU_SUFFIXES, ".dp", *PENN_SUFFIXES)
+_NOTE_NAMES = "README|LICEN[CS]E|COPYING|CHANGELOG"
+# LICENSE-CC.txt is a note and license_plates.txt is data. ~$ starts Excel's lock files.
+_NOTE = re.compile(rf"((?i:{_NOTE_NAMES})|({_NOTE_NAMES})[-_.][^.]*)(\.(?i:txt|md|rst))?|~\$.*")
+_SHOWN_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
 class Place:
-    """A line of a file, for messages."""
+    """A line of a file, or a record of one whose lines mean nothing."""
 
     path: Path
     line: int
+    unit: str = "line"
 
     def __str__(self) -> str:
-        return f"{self.path}, line {self.line}"
+        name = "standard input" if self.path == STANDARD_INPUT else self.path
+        return f"{name}, {self.unit} {self.line}"
 
     def error(self, problem: str) -> NpbracketError:
-        return line_error(self.path, self.line, problem)
+        return NpbracketError(f"{self}: {problem}")
+
+
+def quoted(text: str) -> str:
+    """Quote a user's text for a message, cut short if it is long."""
+    return repr(text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…")
 
 
 @dataclass(frozen=True)
@@ -43,16 +56,18 @@ class Source:
 
 def read_files(path: Path, encoding: str) -> Iterator[Source]:
     """Read the file itself, whatever its name, or each data file under a folder."""
-    files = list_files(path)
-    if path.is_dir():
-        files = [
-            f for f in files if format_suffix(f) in _DATA_SUFFIXES and not _NOTES.match(f.name)
-        ]
-    if not files:
-        raise NpbracketError(
-            f"{path} holds no data files. Name a file, or a folder of {' '.join(_DATA_SUFFIXES)}."
-        )
-    for file in files:
+    for file in _data_files(path) if path.is_dir() else list_files(path):
         lines = () if format_suffix(file) in WORKBOOK_SUFFIXES else read_lines(file, encoding)
-        # Files joined end to end keep their byte-order marks.
-        yield Source(file, [line.lstrip("\ufeff") for _, line in lines])
+        yield Source(file, [line for _, line in lines])
+
+
+def _data_files(folder: Path) -> list[Path]:
+    files = [file for file in list_files(folder) if not _NOTE.fullmatch(file.name)]
+    data = [file for file in files if format_suffix(file) in _DATA_SUFFIXES]
+    if not data:
+        raise NpbracketError(
+            f"{folder} holds no data files. Name a file, or a folder of {' '.join(_DATA_SUFFIXES)}."
+        )
+    for file in sorted({*files} - {*data}):
+        log.warning("Leaving out %s, which is not named as data. To read it, give its path.", file)
+    return data

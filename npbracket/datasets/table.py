@@ -1,56 +1,23 @@
-"""Tables as people save them: delimited text, JSON lines, Excel workbooks and Parquet."""
+"""Tables as people save them: delimited text, JSON, Excel workbooks and Parquet."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from npbracket.common.reading import format_suffix
-from npbracket.datasets.columns import (
-    Column,
-    Positions,
-    Schema,
-    named_positions,
-    plain_name,
-    refuse_vague_names,
-    rival_positions,
-)
-from npbracket.datasets.layout import Layout, filled_records, find_header, layout_by_values, pick
-from npbracket.datasets.records import (
-    Record,
-    clean,
-    look_ahead,
-    split_rows,
-)
+from npbracket.datasets.columns import Schema
+from npbracket.datasets.layout import Layout, Row, find_header, layout_by_values
+from npbracket.datasets.records import Record, filled_records, look_ahead, split_rows
 from npbracket.datasets.source import WORKBOOK_SUFFIXES, Place, Source
 from npbracket.datasets.workbooks import workbook_rows
 
-__all__ = ["Column", "Row", "Schema", "plain_name", "read_table"]
-
-_JSON_START = re.compile(r"""\s*\[?\s*\{\s*(["']|$)|\s*\[\s*("|$)""")
+_JSON_START = re.compile(r"""\s*+\[?\s*+\{\s*+(["']|$)|\s*+\[\s*+("|\]?$)""")
 _ERROR_CELL = re.compile(
     r"(?<!\S)(#(N/A|NAME\?|(DIV/0|REF|VALUE|NULL|NUM|SPILL|CALC|ERROR)!)|Err:5\d\d)(?!\S)|^N/A$",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"(:?-{3,}:?)?")  # under the header of a Markdown table
-
-
-@dataclass(frozen=True)
-class Row:
-    """One row of a table. `row[column]` is its cell there, which is empty if it has none."""
-
-    place: Place
-    cells: dict[Column, str]
-    values: dict[str, Any] = field(default_factory=dict)
-    """Every cell as it was written, under its heading."""
-    is_filler: bool = False
-    """The row is empty, or repeats the header as joined files do."""
-    is_latest: bool = False
-
-    def __getitem__(self, column: Column) -> str:
-        return self.cells.get(column, "")
 
 
 def read_table(source: Source, schema: Schema) -> Iterator[Row]:
@@ -59,13 +26,13 @@ def read_table(source: Source, schema: Schema) -> Iterator[Row]:
         opening, rest = look_ahead(workbook_rows(source.path, schema.sheet))
     else:
         opening, rest = look_ahead(Record(*line) for line in source.numbered())
-    if all(record.is_blank for record in opening):
+    if not filled_records(opening):
         return
     if is_json(opening):
-        rows = json_rows(chain(opening, rest), schema)
+        _, rows = json_rows(opening, rest, schema)
     else:
-        layout = find_header(opening, schema) or layout_by_values(opening, schema)
-        rows = table_rows(chain(opening[layout.start :], rest), layout, schema)
+        layout = find_header(opening, schema, lambda line: [*line.separators(True), " ", "\t"])
+        rows = table_rows(chain(opening, rest), layout or layout_by_values(opening, schema))
     for row in rows:
         for column, cell in row.cells.items():
             if column not in schema.optional and (error := spreadsheet_error(cell)):
@@ -80,24 +47,13 @@ def spreadsheet_error(cell: str) -> str | None:
 
 
 def table_rows(
-    records: Iterator[Record], layout: Layout, schema: Schema, allow_stray_quotes: bool = False
+    records: Iterator[Record], layout: Layout, allow_stray_quotes: bool = False
 ) -> Iterator[Row]:
-    """Yield one row for each row of the table, empty ones included."""
-    header, width, headings = layout.header, layout.width, layout.headings
-    rivals = rival_positions(header or [], layout.positions, schema)
-    needed = [n for column, n in layout.positions.items() if column not in schema.optional]
-    for record in split_rows(records, layout.separator, width, needed, allow_stray_quotes):
-        cells = record.cells(layout.separator)
-        if any(cells[width:]):
-            raise record.place.error(
-                f"this row has {len(cells)} cells, and the table has {width}. Name every "
-                f"column, and put quotes around any cell that holds {layout.separator!r}."
-            )
-        is_filler = all(map(_RULE.fullmatch, cells)) or (cells == header and width > 1)
-        _refuse_disagreement(record.place, header or [], cells, layout.positions, rivals, schema)
-        values = dict(zip(headings, chain(record.content, [""] * width), strict=False))
-        picked = {} if is_filler else pick(cells, layout.positions)
-        yield Row(record.place, picked, values, is_filler, record.is_latest)
+    """Yield one row for each row below the header, empty ones included."""
+    below = islice(records, layout.start, None)
+    return map(
+        layout.row, split_rows(below, layout.separator, len(layout.header), allow_stray_quotes)
+    )
 
 
 def is_json(opening: Sequence[Record]) -> bool:
@@ -105,42 +61,60 @@ def is_json(opening: Sequence[Record]) -> bool:
     return bool(first and isinstance(first.content, str) and _JSON_START.match(first.content))
 
 
-def json_rows(records: Iterator[Record], schema: Schema) -> Iterator[Row]:
-    """Yield a row for each line, whose keys are its own header."""
-    known: dict[tuple[str, ...], tuple[Positions, list[tuple[Column, int]]]] = {}
-    for record in records:
-        place = record.place
-        if record.is_blank or record.is_comment:
-            yield Row(place, {}, {}, True, record.is_latest)
-            continue
-        try:
-            values = json.loads(str(record.content))
-            keys, cells = tuple(values), [clean(value) for value in values.values()]
-        except (ValueError, TypeError, AttributeError, RecursionError):
-            raise place.error("this is not a JSON object. Write one whole object a line.") from None
-        if keys not in known:
-            positions = named_positions(keys, schema, place)
-            if not positions or max(positions.values()) >= len(keys):
-                raise schema.doubt(place, "these keys do not name the columns to read", keys)
-            refuse_vague_names(keys, [cells], positions, schema, place)
-            known[keys] = positions, rival_positions(keys, positions, schema)
-        _refuse_disagreement(place, keys, cells, *known[keys], schema)
-        yield Row(place, pick(cells, known[keys][0]), values, False, record.is_latest)
+def json_rows(
+    opening: list[Record], rest: Iterator[Record], schema: Schema
+) -> tuple[list[str], Iterator[Row]]:
+    """Return the keys and the rows of a JSON array, or of lines that each hold an object."""
+    first = filled_records(opening)[0]
+    known: Sequence[tuple[Record, dict[str, Any]]]
+    if str(first.content).lstrip().startswith("["):
+        known = _json_array(first.place, chain(opening[opening.index(first) :], rest))
+        rest = iter([])
+    else:
+        known = [(line, _json_object(line)) for line in opening]
+    layouts: dict[tuple[str, ...], Layout] = {}
+
+    def layout_of(record: Record, values: dict[str, Any]) -> Layout:
+        if (keys := tuple(values)) not in layouts:
+            layouts[keys] = Layout(schema, schema.named_positions(keys, record.place), list(keys))
+        return layouts[keys]
+
+    def row(record: Record, values: dict[str, Any]) -> Row:
+        layout, cells = layout_of(record, values), list(values.values())
+        for column, n in layout.positions.items():
+            is_nested = isinstance(cells[n], list | dict) and column not in schema.optional
+            if is_nested and not all(isinstance(w, str) and " " not in w for w in cells[n]):
+                raise record.place.error(f"one {column.names[0]} holds several. Write an array.")
+        return layout.row(record._replace(content=cells))
+
+    keys = list(dict.fromkeys(key for _, values in known for key in values))
+    if keys and not any(layout_of(*pair).positions for pair in known):
+        raise schema.doubt(first.place, "these keys do not name the columns to read", keys)
+    return keys, (row(*pair) for pair in chain(known, ((r, _json_object(r)) for r in rest)))
 
 
-def _refuse_disagreement(
-    place: Place,
-    header: Sequence[str],
-    cells: Sequence[str],
-    positions: Positions,
-    rivals: Sequence[tuple[Column, int]],
-    schema: Schema,
-) -> None:
-    for column, n in rivals:
-        own, other = (pick(cells, {column: at})[column] for at in (positions[column], n))
-        if column.fits(other) and column.meaning(own) != column.meaning(other) and cells != header:
-            problem = (
-                f"two columns could be the {column.names[0]}, and they disagree: "
-                f"{header[positions[column]]} is {own!r} and {header[n]} is {other!r}"
-            )
-            raise schema.doubt(place, problem, header)
+def _json_object(line: Record) -> dict[str, Any]:
+    try:
+        values = {} if line.is_blank or line.is_comment else json.loads(str(line.content))
+    except (ValueError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        raise line.place.error("this is not a JSON object. Write one a line, or an array of them.")
+    return values
+
+
+def _json_array(start: Place, lines: Iterable[Record]) -> list[tuple[Record, dict[str, Any]]]:
+    try:
+        items = json.loads("\n".join(str(line.content) for line in lines))
+    except (ValueError, RecursionError) as error:
+        place = Place(start.path, start.line + getattr(error, "lineno", 1) - 1)
+        raise place.error(
+            "this is not one whole JSON array. Check its commas and quotes."
+        ) from None
+    return [
+        (
+            Record(Place(start.path, n, "record"), ""),
+            item if isinstance(item, dict) else {"phrase": item},
+        )
+        for n, item in enumerate(items, 1)
+    ]

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from npbracket.bracketing.answer import Bracketing
 from npbracket.common.reading import UTF8
+from npbracket.datasets.all_phrases.from_penn import settled_spans
 from npbracket.datasets.columns import Column, Schema
+from npbracket.datasets.layout import Row
 from npbracket.datasets.penn import Node, placed_trees
-from npbracket.datasets.running_text.from_penn import settled_spans
 from npbracket.datasets.source import Place, Source, read_files
-from npbracket.datasets.table import Row, read_table
+from npbracket.datasets.table import read_table
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.scoring import answer_with
 from npbracket.language.phrase import Phrase, count_determiners

@@ -123,6 +123,28 @@ def test_a_folder_is_read_without_its_notes(saved, tmp_path):
     assert read_phrases(tmp_path) == EXPECTED
 
 
+def test_a_folder_drops_no_file_in_silence(saved, tmp_path, caplog):
+    saved("(café menu) board", "LICENSE.txt")
+    saved("(café menu) board", "licensed_drugs.csv")
+    saved('[{"tree": "cheap (garden hose)"}]', "more.json")
+    saved("big red bus\tR", "rest.tab")
+    saved("(olive oil) bottle", "sundry.dat")
+    assert [phrase.words[0] for phrase in read_phrases(tmp_path)] == ["café", "cheap", "big"]
+    assert "sundry.dat" in caplog.text and "LICENSE" not in caplog.text
+
+
+def test_a_partial_tree_keeps_its_flat_groups(saved):
+    [phrase] = read_phrases(saved("a cup (of hot (green tea))"))
+    assert phrase.gold == "(cup (of hot (green tea)))"
+
+
+@pytest.mark.parametrize("row", ["{0} x,left", "a b c,{0}", "({0}) x y z,"])
+def test_long_text_is_cut_in_messages(saved, row):
+    with pytest.raises(NpbracketError, match="line 2") as raised:
+        read_phrases(saved("phrase,label\n" + row.format("1" * 50_000)))
+    assert len(str(raised.value)) < 500
+
+
 def test_our_tables_read_back(tmp_path):
     write_table(tmp_path / "out.tsv", [{"phrase": "@home care plan", "bracketing": "left"}])
     assert read_phrases(tmp_path / "out.tsv")[0].words == ("@home", "care", "plan")

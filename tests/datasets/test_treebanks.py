@@ -32,6 +32,7 @@ def shown(read, path):
             "(NP (JJ new) (NML (NML (NN olive) (NN oil)) (NN bottle)) (NN cap))",
             ["(new (((olive oil) bottle) cap)) ANNNN", "((olive oil) bottle) NNN"],
         ),
+        ("(S (NP (JJ big) (JJ red) (NN bus)) (NFP :\\))", ["(big (red bus)) AAN"]),
         ("(NP (NN vitamin) (NN c) (NN pill))", []),
         ("(NP (VBG running) (NN water) (NN tap))", []),
         ("(NP (NN salt) (CC and) (NN pepper))", []),

@@ -6,8 +6,13 @@ import pytest
 
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.phrases import read_phrases
-from npbracket.datasets.unlabelled import read_unlabelled
+from npbracket.datasets.unlabelled import read_list
 from npbracket.errors import NpbracketError
+
+
+def read_unlabelled(path, columns=None):
+    rows = read_list(path, columns=columns)[1]
+    return [(row.text, row.sentence) for row in rows if not row.is_filler]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +69,10 @@ SAME_FROM_FILE_AND_PIPE = {
     "wrapped cells": 'note,phrase\n"a\nb",olive oil bottle\nc,"12 volt\nbattery"',
     "wrapped note": 'phrase\tnote\nolive oil bottle\t"a\nb"\n12 volt battery\tc',
     "markdown": "| id | phrase |\n|---|---|\n| 1 | olive oil bottle |\n| 2 | 12 volt battery |",
+    "json array": '[{"id": 1, "phrase": "olive oil bottle"},\n {"phrase": "12 volt battery"}]',
+    "json strings": '[\n  "olive oil bottle",\n  "12 volt battery"\n]',
+    "note with commas": 'phrase,note\nolive oil bottle,"a\nb, c\nd, 12"\n12 volt battery,e',
+    "long quoted cell": f'phrase,note\nolive oil bottle,"{"a " * 70_000}"\n12 volt battery,b',
     "counts": "olive oil bottle,12\n12 volt battery,3",
     "identifiers": "A1\tolive oil bottle\nA2\t12 volt battery",
     "text alone": "id,text\n1,olive oil bottle\n2,12 volt battery",
@@ -76,6 +85,7 @@ IN_DOUBT = {
     "a name among the rows": "sku,item\nA1,olive oil bottle\nA2,text\nA3,cheap garden hose",
     "two names": "compound,term\nolive oil bottle,kitchen ware",
     "only numbers": "id,count\n1,12\n2,3",
+    "header over numbers": "Item description,Q1\nolive oil bottle,3",
     "json text": '{"keyword": "olive oil bottle", "text": "Kitchen ware"}',
 }
 
@@ -131,10 +141,7 @@ def test_plain_lines_are_not_taken_for_a_table(saved, lines):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("keyword\nolive oil bottle", "line 1: 'keyword' is read as a phrase"),
-        ("My list,\nolive oil bottle,2", "line 1: 'My list' is read as a phrase"),
-        ("phrase,n\nolive oil bottle,2\nTotal,2", "line 3: 'Total' is read as a phrase"),
-        ("long,term,debt\nshort,term,loan", "3 'debt' are read as the words of one phrase"),
+        ("long,term,debt\nshort,term,loan", "three words are read as one phrase"),
         ('phrase,note\nhot tea,"a\nolive oil,b"', "line 2: a quote joins the next line"),
     ],
 )
@@ -147,3 +154,18 @@ def test_quotes_in_one_column(saved):
     text = 'phrase\n"olive oil\nbottle"\n"smart" phone case\n"big red bus\nsteel pipe 12"'
     found = [phrase for phrase, _ in read_unlabelled(saved(text, "list.csv"))]
     assert found == ["olive oil bottle", '"smart" phone case', '"big red bus', 'steel pipe 12"']
+
+
+def test_a_json_record_without_the_key_is_an_empty_cell(listed):
+    assert listed('{"id": 1}\n{"id": 2, "phrase": "hot tea"}\n{"id": 3}') == ["", "hot tea", ""]
+
+
+def test_a_cell_past_the_limit_is_named(saved):
+    text = 'phrase,note\nhot tea,"' + ("a" * 600_000 + "\n") * 3 + '"'
+    with pytest.raises(NpbracketError, match="line 2: a cell has over 1,000,000 characters"):
+        read_unlabelled(saved(text, "list.csv"))
+
+
+def test_a_list_under_one_key_is_not_joined_into_a_phrase(listed):
+    with pytest.raises(NpbracketError, match="Write an array"):
+        listed('{"phrases": ["olive oil bottle", "12 volt battery"]}')

@@ -52,3 +52,21 @@ def test_one_of_several_sheets_must_be_chosen(tmp_path):
         read_list(path)
     (row,) = read_list(path, columns=ColumnNames(sheet="autumn"))[1]
     assert "#N/A" in row.problem
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    path = save_workbook(tmp_path / "book.xlsx", **{"Read me": [("Made in May",)], "Data": ROWS})
+    assert [phrase.tree for phrase in read_phrases(path)] == [LEFT, RIGHT]
+
+
+def test_a_formula_without_its_value_is_not_an_empty_cell(tmp_path):
+    rows = [("phrase", "length"), ("hot tea", "=LEN(A2)"), ("=LOWER(A2)", 7)]
+    _, found = read_list(save_workbook(tmp_path / "book.xlsx", data=rows))
+    assert next(found).text == "hot tea"
+    with pytest.raises(NpbracketError, match="line 3: a formula was saved without its value"):
+        next(found)
+
+
+def test_parquet_text_may_be_stored_as_bytes(tmp_path):
+    pq.write_table(pa.table({"phrase": ["café menu".encode()]}), tmp_path / "a.parquet")
+    assert [row.text for row in read_list(tmp_path / "a.parquet")[1]] == ["café menu"]

@@ -9,7 +9,9 @@ import pytest
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.dependencies import read_sentences
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
+from npbracket.datasets.penn import read_trees
 from npbracket.datasets.phrases import read_phrases
+from npbracket.datasets.source import read_files
 from npbracket.datasets.unlabelled import read_list
 from npbracket.errors import NpbracketError
 from npbracket.language.tree import LEFT, RIGHT
@@ -75,6 +77,11 @@ def test_a_column_in_doubt_is_asked_for(name, columns, column):
         ("with-ids.csv", [*KITCHEN_AND_GARDEN, "crude oil sector", "blood pressure medicine"]),
         ("phrase-tab-count.txt", KITCHEN_AND_GARDEN),
         ("blank-rows.csv", ["olive oil bottle", "", "cheap garden hose", "", "crude oil sector"]),
+        ("hash-rows.csv", ["# of units sold", "# of open tickets", "olive oil bottle"]),
+        (
+            "swallowed-rows.csv",
+            [*KITCHEN_AND_GARDEN, "live fish transporter", "large pizza box", "red sports car"],
+        ),
         ("headerless-text-row.csv", ["olive oil bottle", "text", "crude oil sector"]),
         (
             "stray-quotes.tsv",
@@ -111,6 +118,26 @@ def test_a_word_may_hold_brackets():
 def test_treebanks(name):
     (phrase,) = read_phrases(HERE / "treebanks" / name)
     assert (phrase.text, phrase.tags, phrase.tree) == ("olive oil bottles", "NNN", LEFT)
+
+
+def test_an_unknown_header_is_no_phrase():
+    with pytest.raises(NpbracketError, match="1 'Item description', 2 'Q1'"):
+        listed("unknown-header.csv")
+
+
+@pytest.mark.parametrize(("name", "word"), [("escaped", ":)"), ("penn-paren-word", "Acme(r)")])
+def test_a_leaf_may_hold_brackets(name, word):
+    [source] = read_files(HERE / f"treebanks/{name}.mrg", "utf-8")
+    assert word in [leaf.spelling for tree in read_trees(source) for leaf in tree.leaves()]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("lemma-leaves.mrg", "line 1: most leaves"), ("spacy-labels.conllu", r"labels \(poss\)")],
+)
+def test_treebanks_that_would_be_misread_are_refused(name, message):
+    with pytest.raises(NpbracketError, match=message):
+        read_phrases(HERE / "treebanks" / name, phrases="all")
 
 
 def test_ratings():

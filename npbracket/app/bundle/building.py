@@ -38,8 +38,8 @@ from npbracket.corpus.leaving_out import counts_without
 from npbracket.corpus.lexicon import compile_lexicon
 from npbracket.corpus.mining import MinedPhrase, common_forms, mine_every_kind
 from npbracket.corpus.sources import CorpusSettings
+from npbracket.datasets.judged_texts import read_judged_texts
 from npbracket.datasets.phrases import read_phrases, read_sources
-from npbracket.datasets.running_text.other_text import read_judged_texts
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.scoring import Scores, ask
 from npbracket.language.phrase import Phrase

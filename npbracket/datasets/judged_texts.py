@@ -1,13 +1,14 @@
-"""Short texts from treebanks, each marked as a noun phrase or not, for a screen to learn from."""
+"""Short texts from treebanks, each marked as a noun phrase or not, for a detector to learn from."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.reading import UTF8
-from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees
+from npbracket.datasets.all_phrases.from_penn import written_text
+from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees, subtree
 from npbracket.datasets.penn import is_penn, read_trees
-from npbracket.datasets.running_text.from_penn import written_text
 from npbracket.datasets.source import read_files
 from npbracket.language.phrase import count_determiners
 from npbracket.language.typography import without_outer_marks
@@ -41,11 +42,7 @@ def _subtrees(sentence: Sentence) -> Iterator[tuple[str, bool]]:
     tokens, dependents = sentence.tokens, sentence.dependents()
     relations = [token.relation.partition(":")[0] for token in tokens]
 
-    def below(*roots: int) -> list[int]:
-        members = list(roots)
-        for member in members:
-            members.extend(dependents[member])
-        return members
+    below = partial(subtree, dependents)
 
     def text(positions: Sequence[int]) -> str:
         ordered = sorted(positions)

@@ -6,8 +6,8 @@ In such trees only left-branching is marked, so a flat run of modifiers branches
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
+from npbracket.datasets.all_phrases.stretch import Stretch
 from npbracket.datasets.penn import Node
-from npbracket.datasets.running_text.stretch import Stretch
 from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
 from npbracket.language.tree import OUTSIDE, Span
 

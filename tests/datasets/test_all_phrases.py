@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from npbracket import NpbracketError
+from npbracket.datasets.judged_texts import read_judged_texts
 from npbracket.datasets.phrases import read_phrases, read_sources
-from npbracket.datasets.running_text.other_text import read_judged_texts
 from npbracket.language.phrase import Phrase
 
 POSSESSOR = """\
@@ -37,8 +37,8 @@ def test_a_possessor_is_one_word_and_the_article_is_left_out(saved):
 
 def test_what_the_arcs_leave_open_is_not_gold(saved_conllu):
     path = saved_conllu(
-        "John/PROPN/5/compound F./PROPN/1/flat Kennedy/PROPN/1/flat memorial/NOUN/5/compound "
-        "park/NOUN/0/root",
+        "John/PROPN/5/compound F./PROPN/1/flat:name Kennedy/PROPN/1/flat:name "
+        "memorial/NOUN/5/compound park/NOUN/0/root",
         "salt/NOUN/4/compound and/CCONJ/3/cc pepper/NOUN/1/conj shakers/NOUN/0/root",
         "big/ADJ/2/amod cup/NOUN/0/root of/ADP/5/case green/ADJ/5/amod tea/NOUN/2/nmod",
         "old/ADJ/2/amod men/NOUN/0/root and/CCONJ/4/cc women/NOUN/2/conj",

@@ -7,8 +7,8 @@ its left or its right modifiers first. No gold span says anything about those.
 from collections.abc import Iterator
 from functools import cached_property
 
-from npbracket.datasets.conllu import Sentence
-from npbracket.datasets.running_text.stretch import Stretch
+from npbracket.datasets.all_phrases.stretch import Stretch
+from npbracket.datasets.conllu import Sentence, subtree
 from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
 from npbracket.language.tree import Span
 
@@ -17,11 +17,18 @@ _LEFT_MODIFIERS = {"amod", "compound", "nummod", "nmod"}
 _LEFT_MODIFIERS |= {f"nmod:{subtype}" for subtype in ("poss", "unmarked", "desc", "npmod")}
 _CLAUSE_FREE = {"amod", "compound", "nummod", "nmod", "det", "case", "flat", "fixed", "conj"}
 _CLAUSE_FREE |= {"cc", "punct", "advmod"}
+_NOT_UNIVERSAL = {"poss", "prep", "pobj"}
 _LINKS = ("cc", "case", "punct")
 
 
 def conllu_phrases(sentence: Sentence, longest: int) -> Iterator[Phrase]:
     """Yield the largest phrases of each sort. Some of them have no gold span."""
+    if foreign := _NOT_UNIVERSAL & {token.relation for token in sentence.tokens}:
+        raise sentence.place.error(
+            f"with spaCy's or Stanford's labels ({', '.join(sorted(foreign))}), "
+            "possessors and prepositions would be missed. Convert the trees to Universal "
+            "Dependencies, or set dataset.phrases=plain."
+        )
     parse = _Parse(sentence)
     for sort in (BASE, PREPOSITION, CONJOINED):
         positions = range(len(sentence.tokens))
@@ -52,7 +59,7 @@ class _Parse:
         right = [n for n in self._related(head, relation) if n > head and self._is_clause_free(n)]
         if not (left if sort == BASE else right):
             return None
-        members = {head, *(member for n in left + right for member in self._subtree(n))}
+        members = {head, *(member for n in left + right for member in subtree(self._dependents, n))}
         members |= {n for n in self._related(head, "punct") if min(members) < n < head}
         extent = range(min(members), max(members) + 1)
         return extent if len(extent) == len(members) and (right or extent[-1] == head) else None
@@ -86,20 +93,14 @@ class _Parse:
     def _related(self, head: int, relation: str | None) -> list[int]:
         return [n for n in self._dependents[head] if self._tokens[n].relation == relation]
 
-    def _subtree(self, root: int) -> list[int]:
-        members = [root]
-        for member in members:
-            members.extend(self._dependents[member])
-        return members
-
     def _is_left_modifier(self, position: int) -> bool:
         token = self._tokens[position]
         if token.relation not in _LEFT_MODIFIERS or token.tag == "PRON":
             return False
-        return self._tokens[min(self._subtree(position))].tag != "ADP"
+        return self._tokens[min(subtree(self._dependents, position))].tag != "ADP"
 
     def _is_clause_free(self, root: int) -> bool:
-        relations = (self._tokens[n].relation for n in self._subtree(root))
+        relations = (self._tokens[n].relation for n in subtree(self._dependents, root))
         return all(relation.partition(":")[0] in _CLAUSE_FREE for relation in relations)
 
     def _is_determiner(self, position: int) -> bool:

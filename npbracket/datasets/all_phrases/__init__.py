@@ -1,0 +1,1 @@
+"""Noun phrases of every kind as treebanks have them in running text: `phrases="all"`."""
