@@ -97,9 +97,9 @@ def tree_decisions(tree: Tree) -> dict[tuple[int, int, int, int], bool]:
 
 
 def head_of(span: Span, arcs: Sequence[int]) -> int:
-    """Return the position of the span's last word that depends on none of its other words."""
+    """Return the position of the span's first word that depends on none of its other words."""
     start, end = span
-    return next(n for n in reversed(range(start, end)) if not start <= arcs[n] < end)
+    return next(n for n in range(start, end) if not start <= arcs[n] < end)
 
 
 def head_final_arcs(tree: Tree) -> tuple[int, ...]:

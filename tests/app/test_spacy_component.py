@@ -247,6 +247,11 @@ def test_a_conjunct_that_the_chunk_cut_off_is_taken_in(bundled):
     assert texts(doc[3:]) == ["oil and gas", "oil and gas prices"]
 
 
+def test_an_escaped_ampersand_joins_two_chunks(bundled):
+    cut = "See/0/ROOT salt/0/dobj &/1/cc+ amp/1/conj+ ;/1/punct pepper/6/compound shakers/0/dobj"
+    assert last_chunk(bundled, cut)._.np_tree == "((salt &amp; pepper) shakers)"
+
+
 def test_true_conjuncts_stay_apart(bundled):
     doc = parse(bundled, "See/0/ROOT bread/0/dobj and/1/cc orange/4/compound juice/1/conj")
     doc[4].pos_ = "NOUN"

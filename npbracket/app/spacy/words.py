@@ -81,7 +81,9 @@ def widened(chunk: Span, starts_by_end: Mapping[int, int]) -> Span | None:
         return None
     is_list = False
     while start - 2 >= sentence_start:
-        link, end = doc[start - 1], start - 1
+        # spaCy cuts an escaped ampersand into "&", "amp" and ";".
+        end = start - 3 if doc[max(0, start - 3) : start].text == "&amp;" else start - 1
+        link = doc[end]
         if link.lower_ in COORDINATORS and len(chunk) > 1 and start == chunk.start:
             is_list, end = True, end - (doc[end - 1].text == ",")
         elif not (_is_possessive(link) or (link.text == "," and is_list)):
