@@ -75,6 +75,11 @@ def test_terms_come_from_a_list_or_a_table(bracket, tmp_path, terms):
     assert bracket("--terms", "terms.txt", "crude oil bank").stdout == "(crude (oil bank))\t1.000\n"
 
 
+def test_a_file_without_terms_is_refused(bracket, tmp_path):
+    (tmp_path / "terms.txt").write_text("count\n3\n12\n")
+    assert "no term of two or more words" in bracket("--terms", "terms.txt", "hot tea").error
+
+
 def test_noun_phrases_are_never_refused_as_sentences(run_npbracket):
     text = "she has read the book"
     assert "[not a noun phrase" in run_npbracket("bracket", "--model", "bundled", text).stdout

@@ -36,13 +36,13 @@ def read_terms(path: Path, encoding: str = UTF8) -> list[str]:
     """Return the known terms in a file, which is read like any list of phrases."""
     try:
         _, rows = read_list(path.expanduser(), encoding)
-        terms = [row.text for row in rows if row.text.strip() and not row.is_filler]
+        terms = [row.text for row in rows if len(row.text.split()) > 1 and not row.is_filler]
     except NpbracketError as error:
         raise NpbracketError(
             f"{error}\nA file of terms has one a line, or a column headed term."
         ) from None
     if not terms:
-        raise NpbracketError(f"{path} holds no terms. Write one a line, such as: burnt orange")
+        raise NpbracketError(f"{path} holds no term of two or more words. Write one a line.")
     return terms
 
 
