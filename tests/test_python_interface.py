@@ -151,7 +151,7 @@ def test_labels_beyond_the_limit_reach_no_prediction(tiny_space, tiny_phrases):
     result = nb.cross_validate(tiny_phrases, tiny_space, limit=40, folds={"count": 3})
     table, is_labelled = result.table, result.study.labelled
     flipped = replace(table, labels=np.where(is_labelled, table.labels, 1 - table.labels))
-    assert result.study.validate(flipped)[0].best == result.held_out.best
+    assert result.study.validate(flipped)[0].answers == result.held_out.answers
     whole = nb.cross_validate(tiny_phrases, tiny_space, **QUICK)
     assert [row["fold"] for row in whole.predictions] == [row["fold"] for row in result.predictions]
 
@@ -164,9 +164,7 @@ def test_cross_validation_answers_as_the_model_would(tiny_space, tiny_phrases):
     result = nb.cross_validate([*odd, *tiny_phrases], tiny_space, **QUICK)
     rows = [(row["predicted"], row["correct"]) for row in result.predictions[:4]]
     assert rows == [("refused", 0), ("right", 0), ("left", 1), ("(several ((crude oil) bank))", 1)]
-    assert [a.whole_structure() for a in result.model.bracket(texts)] == [
-        tree for tree, _ in result.held_out.best[:4]
-    ]
+    assert [a.whole_structure() for a in result.model.bracket(texts)] == result.held_out.trees[:4]
 
 
 def test_a_registered_feature_set_is_trained_with_saved_and_named(

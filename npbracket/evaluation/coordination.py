@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
+from npbracket.bracketing.answer import Bracketing
+from npbracket.bracketing.paper import tokens
 from npbracket.bracketing.paper.coordination import (
     FEWEST_CASES,
     fit_coordinator,
@@ -35,7 +37,7 @@ def validate_coordinator(space: Space, composer: Composer, cases: Sequence[Phras
         by_tags[held] = [seen[cases[n].tags, True] >= seen[cases[n].tags, False] for n in held]
 
     rivals = {
-        "model": _scores(cases, by_model),
+        "model": _with_refusals(_scores(cases, by_model)),
         "majority": _scores(cases, np.full(len(cases), is_shared.mean())),
         "majority for the gold tags": _scores(cases, by_tags),
     }
@@ -60,6 +62,13 @@ def _scores(cases: Sequence[Phrase], chances: np.ndarray) -> Scores:
         for case, chance in zip(cases, chances.tolist(), strict=True)
     ]
     return Scores(cases, answers)
+
+
+def _with_refusals(scores: Scores) -> Scores:
+    """Take away the answers to phrases that a model refuses to read, which users would not get."""
+    readable = tokens.split_readable(scores.phrases)
+    answers = [a if n in readable else Bracketing(a.phrase) for n, a in enumerate(scores.answers)]
+    return Scores(scores.phrases, answers)
 
 
 def _conjuncts(case: Phrase) -> str:

@@ -5,11 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from npbracket.common.writing import write_json, write_table
+from npbracket.common.writing import atomic_file, write_json, write_table
 from npbracket.evaluation.items import Items, write_items
-from npbracket.evaluation.metrics import Metrics
+from npbracket.evaluation.metrics import Curves, Metrics
 
 Row = dict[str, Any]
+
+_TITLES = {
+    "adjective": "Adjective-noun phrases",
+    "noun": "Noun-noun phrases",
+    "both": "All phrases",
+}
 
 
 @dataclass(frozen=True)
@@ -25,13 +31,11 @@ class Report:
     """The items of each test of meaning, from which a sweep's report makes paired tests."""
 
     def write(self, folder: Path) -> None:
-        """Write the tables and the metrics into `folder`, in place of an earlier run's."""
+        """Write the metrics, and every table that has rows, into `folder`."""
         tables = {"results": self.results, "predictions": self.predictions, **self.tables}
         for name, rows in tables.items():
             if rows:
                 write_table(folder / f"{name}.tsv", rows)
-            else:
-                (folder / f"{name}.tsv").unlink(missing_ok=True)  # an earlier run's
         write_items(folder, self.items)
         write_json(folder / "metrics.json", self.metrics)  # last, as the sign of a finished run
 
@@ -57,3 +61,19 @@ def format_table(rows: Sequence[Mapping[str, Any]]) -> str:
     return "\n".join(
         "  ".join(map(str.ljust, line, widths)).rstrip() for line in zip(*columns, strict=True)
     )
+
+
+def plot_curves(curves: Curves, path: Path) -> None:
+    """Save a figure with a panel of training and validation losses for each trained model."""
+    from matplotlib.figure import Figure  # slow to import, and exact fits have no curves
+
+    figure = Figure(figsize=(4 * len(curves), 3), layout="constrained")
+    panels = figure.subplots(1, len(curves), squeeze=False)[0]
+    for axes, (kind, curve) in zip(panels, curves.items(), strict=True):
+        for part in ("training", "validation"):
+            axes.plot(range(1, len(curve) + 1), [epoch[part] for epoch in curve], ".-", label=part)
+        axes.set(title=_TITLES.get(kind, kind), xlabel="epoch", ylabel="loss")
+        axes.locator_params("x", integer=True)
+        axes.legend()
+    with atomic_file(path) as scratch:
+        figure.savefig(scratch, dpi=120)

@@ -55,7 +55,7 @@ def test_results_come_by_kind_and_a_refusal_is_wrong(run_script, tiny_model_fold
         (["dataset.phrases=all"], "experiment=recursive"),
         (["init=bundled"], "experiment=recursive"),
         ([*QUICK, "composition=lexfunc"], "lexfunc cannot serve"),
-        ([*QUICK, "init=bundled"], "does not use corpus.path"),
+        ([*QUICK, "init=bundled", "corpus.path=texts"], "does not use corpus.path"),
         ([*QUICK, "training.loss=cosine"], "does not use training.loss"),
     ],
 )
@@ -70,12 +70,15 @@ def test_fine_tuning_scores_nothing_that_the_starting_model_learnt(
     start = RecursiveBracketer.train(tiny_phrases[::2], tiny_space, **small)
     start.save(tmp_path / "start")
     settings = ["experiment=recursive", "training.epochs=1", f"dataset.path={tiny_dataset_file}"]
-    run = run_script("train", *settings, "init=start", "controls=true", base=[])
+    run = run_script("train", *settings, "init=start", base=[])
     rows = run.table("predictions")
     assert not start.learnt.contains(row["phrase"].split() for row in rows).any()
     assert run.metrics["phrases_learnt_from"] > 0
     assert run.metrics["phrases_scored"] == len(rows)
-    assert run.metrics["controls"]["no vectors"]["phrases"] == len(rows)
+    assert (
+        "controls and init"
+        in run_script("train", *settings, "init=start", "controls=true", base=[]).error
+    )
 
     RecursiveBracketer.train(tiny_phrases, tiny_space, **small).save(tmp_path / "start")
     stopped = run_script("train", *settings, "init=start", base=[])

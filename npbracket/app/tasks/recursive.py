@@ -1,5 +1,6 @@
 """Train a recursive bracketer on one split of the labelled phrases, save it, and score it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -7,13 +8,15 @@ from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
 from npbracket.app.tasks.training import TrialReport
 from npbracket.bracketing.bracketer import Bracketer
+from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.recursive.fitting import SERIES
+from npbracket.bracketing.recursive.splitting import Split
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.curves import plot_curves
 from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
-from npbracket.evaluation.report import Report
+from npbracket.evaluation.report import Report, plot_curves
 from npbracket.evaluation.scoring import Scores, ask, set_learnt_aside
+from npbracket.language.phrase import Phrase
 from npbracket.tracking import untracked
 
 WITH_ENCODER = "recursive_encoder"
@@ -23,11 +26,9 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     """Save a model in the run's folder, and report its scores on the test part of the labels."""
     config, trainer = job.config, _trainer(job)
     split = trainer.split(job.written_phrases())
-    validation, test = ([p for own in part for p in own] for part in (split.validation, split.test))
-    new_validation = validation
     if trainer.init and trainer.init.learnt:
-        set_learnt_aside(test, trainer.init.learnt)  # with none, the run stops before it trains
-        new_validation, _ = set_learnt_aside(validation, trainer.init.learnt)
+        split = _validating_on_new_phrases(split, trainer.init.learnt)
+    validation, test = _joined(split.validation), _joined(split.test)
     trained, cost = trainer.train(split)
     model = Bracketer(trained)
     model.save(job.output / "model")
@@ -35,7 +36,7 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
 
     scores = Scores.of(model, test)
     report = scores.report(config.name or trained.design["composition"]["name"])
-    accuracy = float(Scores(new_validation, ask(model, new_validation)).is_correct.mean())
+    accuracy = float(Scores(validation, ask(model, validation)).is_correct.mean())
     objective = Objective(name=config.objective, value=accuracy, maximise=True)
     if config.objective == "validation_loss":
         loss = min(epoch["validation"] for epoch in curves[SERIES])
@@ -59,12 +60,36 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     return kind(report.results, metrics, report.predictions, report.tables)
 
 
+def _validating_on_new_phrases(split: Split, learnt: LearntPhrases) -> Split:
+    """Move to training the validation phrases that the starting model has learnt.
+
+    If that leaves nothing to validate on, or nothing to test, the run stops before it trains.
+    """
+    set_learnt_aside(_joined(split.test), learnt)
+    moved = set(set_learnt_aside(_joined(split.validation), learnt)[1])
+    training = [
+        [*own, *(phrase for phrase in held if phrase in moved)]
+        for own, held in zip(split.training, split.validation, strict=True)
+    ]
+    validation = [[phrase for phrase in held if phrase not in moved] for held in split.validation]
+    return replace(split, training=training, validation=validation)
+
+
+def _joined(sources: Sequence[Sequence[Phrase]]) -> list[Phrase]:
+    return [phrase for source in sources for phrase in source]
+
+
 def _trainer(job: Job[TrainConfig]) -> RecursiveTrainer:
     config = job.config
     if config.objective == "reconstruction":
         raise NpbracketError(
             "A recursive model rebuilds no observed phrases. Set objective to "
             "development_accuracy or validation_loss."
+        )
+    if config.controls and config.init:
+        raise NpbracketError(
+            "The control's words have no vectors, so it cannot start from init. Leave out one of "
+            "controls and init."
         )
     return RecursiveTrainer(
         None if config.init else lambda: job.space,

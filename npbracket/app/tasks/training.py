@@ -15,10 +15,9 @@ from npbracket.evaluation import judgements
 from npbracket.evaluation.compositionality import report_compositionality
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.cross_validation import CrossValidation
-from npbracket.evaluation.curves import plot_curves
 from npbracket.evaluation.metrics import Metrics, Objective
 from npbracket.evaluation.reconstruction import reconstruction
-from npbracket.evaluation.report import Report
+from npbracket.evaluation.report import Report, plot_curves
 from npbracket.evaluation.scoring import Scores
 
 log = logging.getLogger(__name__)
@@ -57,11 +56,7 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     held_out, name = result.held_out, config.name or " + ".join(config.features)
     scored = held_out.report(name)
     results = scored.results
-    tables = {
-        **scored.tables,
-        "reconstruction": reconstruction(space, composer),
-        "coordination": [],
-    }
+    tables = scored.tables | {"reconstruction": reconstruction(space, composer)}
     metrics: dict[str, Any] = {
         **result.metrics,
         "objective": _objective(config.objective, result),
@@ -82,8 +77,6 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
         tables["coordination"], metrics["coordination"] = coordination.results, coordination.metrics
     if cost["curves"]:
         plot_curves(cost["curves"], job.output / "curves.png")
-    else:
-        (job.output / "curves.png").unlink(missing_ok=True)
     if not job.is_in_search:
         _warn_if_nothing_learnt(held_out)
     report = TrialReport if job.is_in_search else Report

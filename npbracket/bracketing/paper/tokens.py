@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import groupby
@@ -67,6 +68,17 @@ def split(text: str, sentence: str | None = None) -> Phrase:
     if problem := _problem(words, kinds[start:]):
         raise Refusal(problem)
     return Phrase(words, determiners=tuple(tokens[:start]), sentence=sentence)
+
+
+def split_readable(phrases: Sequence[Phrase]) -> dict[int, Phrase]:
+    """Split those labelled phrases that are not refused and lose no word, by their positions."""
+    readable = {}
+    for position, phrase in enumerate(phrases):
+        with suppress(Refusal):
+            own = split(phrase.text)
+            if len(own.determiners + own.words) == len(phrase.words):
+                readable[position] = own
+    return readable
 
 
 def plain_words(phrase: Phrase) -> list[str]:

@@ -1,7 +1,6 @@
 """Labelled phrases as rows for a classifier, and its answers as trees again."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +11,6 @@ from npbracket.bracketing.answer import Bracketing
 from npbracket.bracketing.features import FEATURE_SETS, expand_names, patterns_needed
 from npbracket.bracketing.features.base import FeatureSet, Resources
 from npbracket.bracketing.features.triples import Triples, decisions
-from npbracket.bracketing.model import Refusal
 from npbracket.bracketing.paper import chart, tokens
 from npbracket.composition.composer import Composer
 from npbracket.errors import NpbracketError
@@ -108,9 +106,9 @@ class DecisionTable:
         order = np.argsort(self.owners, kind="stable")
         by_phrase = np.split(logits[order], np.bincount(self.owners).cumsum()[:-1])
         answers = [Bracketing(phrase.text, problem="unsupported") for phrase in self.phrases]
-        readable = _readable(self.phrases)
-        positions = list(readable)
-        for length, members in by_length(phrase.words for phrase in readable.values()).items():
+        readable = tokens.split_readable(self.phrases)
+        positions = [n for n, phrase in readable.items() if not tokens.coordinates(phrase)]
+        for length, members in by_length(readable[n].words for n in positions).items():
             chosen = [positions[member] for member in members]
             group = [readable[n] for n in chosen]
             own = np.array([by_phrase[n][_after_determiners(readable[n])] for n in chosen])
@@ -127,18 +125,6 @@ class DecisionTable:
                     unknown=unknown_words,
                 )
         return answers
-
-
-def _readable(phrases: Sequence[Phrase]) -> dict[int, Phrase]:
-    """Split the phrases that the classifier would be asked about, and return them by position."""
-    readable = {}
-    for position, phrase in enumerate(phrases):
-        with suppress(Refusal):
-            split = tokens.split(phrase.text)
-            is_whole = len(split.determiners + split.words) == len(phrase.words)
-            if is_whole and not tokens.coordinates(split):
-                readable[position] = split
-    return readable
 
 
 def _after_determiners(phrase: Phrase) -> list[bool]:
