@@ -21,8 +21,6 @@ _COMPRESSED_SUFFIXES = {".bz2", ".gz", ".xz", ".zst"}
 _DECOMPRESSORS = re.compile("gzip|isal|lzma|zlib|zstd")
 _PACKAGED_SUFFIXES = {".doc", ".docx", ".numbers", ".ods", ".odt", ".pdf", ".xls", ".xlsx", ".zip"}
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
-_CONTROL_BYTES = re.compile(rb"[\1-\10\16-\31\34-\37]|\0{8}")
-_UTF16_OPENING = re.compile(rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff|\0?(?:[\t-\r -~]\0){4}")
 
 
 def list_files(path: Path) -> list[Path]:
@@ -101,25 +99,13 @@ def check_decoded(text: str, path: Path, first_line: int, encoding: str) -> None
         raise NpbracketError(
             f"{path} is a {suffix} file, not text. Save what it holds as CSV or plain text."
         )
-    if _is_binary(path):
-        raise NpbracketError(
-            f"{path} is a binary file, not text. Leave it out, or unpack the text that it holds."
-        )
     raise line_error(
         path,
         first_line + text.count("\n", 0, found.start()),
         f"this is not {'UTF-8' if encoding == UTF8 else encoding} text. Save it as UTF-8, or "
-        "set its encoding (such as cp1252 or utf-16) with the `encoding` setting or flag.",
+        "set its encoding (such as cp1252 or utf-16) with the `encoding` setting or flag. "
+        "If it is no text at all, leave it out.",
     )
-
-
-def _is_binary(path: Path) -> bool:
-    """Return whether a file opens with bytes that no choice of encoding would make text of."""
-    if not path.is_file():  # a pipe cannot be read again
-        return False
-    with open_input(path, None) as file:
-        opening = file.read(1024)
-    return bool(_CONTROL_BYTES.search(opening)) and not _UTF16_OPENING.match(opening)
 
 
 def read_lines(

@@ -12,12 +12,18 @@ from scipy import sparse
 
 from npbracket.common.artifacts import Arrays, nest, read_artifact, unnest, write_artifact
 from npbracket.common.cache import Cache, fingerprint
-from npbracket.corpus import cooccurrence, counting, tallies
+from npbracket.corpus import cooccurrence, counting
 from npbracket.corpus.patterns import ADJACENT, PatternCounts
 from npbracket.corpus.sharding import encode_parts
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.sources import CorpusSettings, find_parts
-from npbracket.corpus.spills import is_whole_spill, is_whole_tensor_file, write_spill
+from npbracket.corpus.spills import (
+    Tally,
+    is_whole_spill,
+    is_whole_tensor_file,
+    merge_tallies,
+    write_spill,
+)
 from npbracket.corpus.vocabulary import UNKNOWN, Vocabulary
 from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
@@ -145,9 +151,9 @@ class Corpus:
             if not all(is_whole_spill(output.with_suffix(f".{name}")) for name in names)
         ]
 
-    def _merge(self, spills: Path, name: str, min_count: int) -> tallies.Tally:
+    def _merge(self, spills: Path, name: str, min_count: int) -> Tally:
         paths = [output.with_suffix(f".{name}") for output in self._outputs(spills)]
-        return tallies.merge(paths, min_count, self.workers)
+        return merge_tallies(paths, min_count, self.workers)
 
     def _counted(self, stage: str, key: str, count: Callable[[Path], Arrays]) -> Arrays:
         """Return the cached result of `count`, which is given a folder to spill into."""

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 from npbracket.corpus.cues import FINDERS, SpacedTokens
 from npbracket.corpus.patterns import MAX_TERMS, pack_ids
 from npbracket.corpus.shards import Shard
-from npbracket.corpus.spills import read_spill
-from npbracket.corpus.tallies import Tally, add_up_strings, spill_tally
+from npbracket.corpus.spills import Tally, add_up_strings, read_spill, spill_tally
 from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.language.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
 

@@ -72,9 +72,6 @@ class SpacedTokens:
         return links - 1, links + 1 + self.is_any_of(ARTICLES)[links + 1]
 
 
-Text = SpacedTokens  # its name in release 0.1
-
-
 def _adjacent(text: SpacedTokens) -> Columns:
     return text.terms[text.pair_starts], text.terms[text.pair_starts + 1]
 

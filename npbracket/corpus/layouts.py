@@ -9,21 +9,22 @@ from pathlib import Path
 from npbracket.common.reading import check_decoded, format_suffix, open_input
 from npbracket.corpus import documents, styles, tagged_columns
 from npbracket.corpus.blocks import is_utf8
-from npbracket.corpus.documents import JSONL, PARQUET, WIKIEXTRACTOR
+from npbracket.corpus.documents import CSV, JSONL, PARQUET, RECORD_FORMATS
 from npbracket.corpus.styles import PROSE, SAMPLE_CHARACTERS, Style
 from npbracket.corpus.tagged_columns import TaggedColumns
+from npbracket.errors import NpbracketError
 
 log = logging.getLogger(__name__)
 
-TEXT, TAGGED = "text", "tagged"
-FORMATS = (TEXT, TAGGED, JSONL, PARQUET, WIKIEXTRACTOR)
+TEXT, TAGGED, WIKIEXTRACTOR = "text", "tagged", "wikiextractor"
+FORMATS = (TEXT, TAGGED, *RECORD_FORMATS, WIKIEXTRACTOR)
+WIKI_TAG = re.compile(r"\s*(?:<doc\s[^\n]*>|</doc>)\s*", re.IGNORECASE)
 
 _SUFFIXES = {
     **dict.fromkeys([".conllu", ".conllup", ".vert", ".vrt"], TAGGED),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], JSONL),
     **dict.fromkeys([".parquet", ".pq"], PARQUET),
 }
-_STRUCTURED_SUFFIXES = {".csv", ".tsv", ".xml", ".html", ".htm"}
 _OPENING_CHARACTERS = 1 << 16
 _OPENING_LINES = 200
 _JSON_RECORD = re.compile(r"""[\s\[]*\{\s*["']""")
@@ -37,7 +38,7 @@ class Layout:
     format: str
     style: Style = PROSE
     text_field: str | None = None
-    """Of JSON lines and Parquet."""
+    """Of records."""
     columns: TaggedColumns | None = None
     """Of tagged text."""
 
@@ -53,13 +54,14 @@ def find_layout(
         return None
     lines = opening.split("\n", _OPENING_LINES)[:_OPENING_LINES]
     if format == "auto":
-        format = _format_of(lines)
+        format = _format_of(path, lines, text_field)
     if format == TAGGED:
         return Layout(TAGGED, columns=tagged_columns.find_columns(path, lines))
     field = None
-    if format in (JSONL, PARQUET):
+    if format == WIKIEXTRACTOR:
+        opening = "\n".join(line for line in lines if not WIKI_TAG.fullmatch(line))
+    if format in RECORD_FORMATS:
         field = documents.find_text_field(path, format, encoding, text_field)
-    if format != TEXT:
         opening = _join_first(documents.read_documents(path, format, encoding, field))
     sample = opening[:SAMPLE_CHARACTERS]
     style = Style(
@@ -70,32 +72,17 @@ def find_layout(
     return Layout(format, style, field)
 
 
-def report_guesses(layouts: Mapping[Path, Layout], format: str, wrapped: bool | None) -> None:
+def report_guesses(layouts: Mapping[Path, Layout], wrapped: bool | None) -> None:
     """Log how files are read, where that changes their counts and no setting asked for it."""
-
-    def report(level: int, paths: list[Path], message: str) -> None:
-        if paths:
-            others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-            log.log(level, message, f"{paths[0]}{others}")
-
-    report(
-        logging.INFO,
-        [path for path, layout in layouts.items() if layout.style.lower_cased],
-        "Reading %s as lower-cased: a sentence needs no capital to start it.",
-    )
-    report(
-        logging.WARNING,
-        [path for path, layout in layouts.items() if layout.style.wrapped and wrapped is None],
-        "Reading %s as hard-wrapped: a line break ends no sentence. Set corpus.wrapped=true to "
-        "confirm that, or false if each line stands alone.",
-    )
-    prose = [path for path, layout in layouts.items() if layout.format == TEXT and format == "auto"]
-    report(
-        logging.WARNING,
-        [path for path in prose if format_suffix(path) in _STRUCTURED_SUFFIXES],
-        "Reading %s as prose: every column and tag counts as words. Extract the text first, or "
-        "set corpus.format=text to confirm.",
-    )
+    if paths := [path for path, layout in layouts.items() if layout.style.lower_cased]:
+        log.info("Reading %d files as lower-cased, such as %s.", len(paths), paths[0])
+    paths = [path for path, layout in layouts.items() if layout.style.wrapped]
+    if paths and wrapped is None:
+        log.warning(
+            "Reading %d files as hard-wrapped, such as %s: a line break ends no sentence. Set "
+            "corpus.wrapped=true to confirm that, or false if each line stands alone.",
+            *(len(paths), paths[0]),
+        )
 
 
 def _read_opening(path: Path, encoding: str) -> str:
@@ -108,13 +95,22 @@ def _read_opening(path: Path, encoding: str) -> str:
     return text
 
 
-def _format_of(lines: list[str]) -> str:
-    filled = [line for line in lines if line.strip()]
+def _format_of(path: Path, lines: list[str], text_field: str | None) -> str:
+    filled, suffix = [line for line in lines if line.strip()] or [""], format_suffix(path)
     if sum(bool(_JSON_RECORD.match(line)) for line in filled) > len(filled) / 2:
         return JSONL
-    if tagged_columns.looks_tagged(lines):
+    is_table = suffix in (".csv", ".tsv", ".tab")
+    is_headed = is_table and (text_field or "text").lower() in filled[0].lower()
+    if tagged_columns.looks_tagged(lines) and not is_headed:
         return TAGGED
-    return WIKIEXTRACTOR if any(map(documents.WIKI_TAG.fullmatch, filled[:5])) else TEXT
+    if any(map(WIKI_TAG.fullmatch, filled[:5])):
+        return WIKIEXTRACTOR
+    if suffix in (".xml", ".html", ".htm"):
+        raise NpbracketError(
+            f"{path} is markup, whose tags would count as words. Extract its text first, or set "
+            "corpus.format=text to read it as it is."
+        )
+    return CSV if is_table else TEXT
 
 
 def _join_first(texts: Iterable[str]) -> str:

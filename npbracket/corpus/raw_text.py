@@ -1,4 +1,4 @@
-"""Raw text to shards. A line break ends a sentence, and a blank line ends a document.
+"""Raw text to shards. A line break ends a sentence.
 
 Text is cut into chunks, each a run of characters with the whitespace after it. Only the distinct
 chunks are tokenised: most by Arrow, and the few that need `_TOKEN` by Python.
@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from npbracket.corpus.blocks import PIECE_BYTES, cut_into_blocks, read_utf8
-from npbracket.corpus.shards import Shard, filled_spans, split_long_sentences
+from npbracket.corpus.shards import Shard, settle_sentences
 from npbracket.corpus.styles import PROSE, Style, unescape
 from npbracket.corpus.tagging import terms_of
 from npbracket.language.english import ABBREVIATIONS, CLITICS, FINAL_ABBREVIATIONS, NEGATION
@@ -41,18 +41,14 @@ _LIKELY_SENTENCE_END = re.compile(rb".*[a-z]{7} ?[.!?] ", re.DOTALL)
 def read_blocks(files: Sequence[Path], encoding: str, size: int) -> Iterator[bytearray]:
     """Yield the files' text as UTF-8, in blocks of about `size` bytes, cut between sentences."""
     piece_size = min(size // 8, PIECE_BYTES)
-    streams = (chain([b"\n\n"], read_utf8(file, encoding, piece_size)) for file in files)
+    streams = (chain([b"\n"], read_utf8(file, encoding, piece_size)) for file in files)
     return cut_into_blocks(chain.from_iterable(streams), size, last_safe_cut)
 
 
 def last_safe_cut(text: bytearray) -> int:
     """Return where the last line ends, or failing that the last sentence, word or character."""
-    end = text.rfind(b"\n")
-    # Blank lines go with the next block, where they start its first document.
-    while end > 0 and text[end - 1] <= ord(" "):
-        end -= 1
-    if end > 0:
-        return text.index(b"\n", end)
+    if (end := text.rfind(b"\n")) > 0:
+        return end
     if sentence := _SURE_SENTENCE_END.match(text) or _LIKELY_SENTENCE_END.match(text):
         return sentence.end()
     end = text.rfind(b" ", len(text) // 2) + 1 or len(text) - 1
@@ -75,21 +71,14 @@ def encode_block(text: bytes | bytearray, style: Style = PROSE) -> Shard:
     tokens = form_ids.take(chunk_ids)
     positions = tokens.offsets.to_numpy()
 
-    line_breaks = pc.count_substring(spaced, "\n").to_numpy()
-    endings = np.flatnonzero(
-        ((line_breaks > 0) | _has_full_stop(chunks, style)).take(chunk_ids[:-1])
-    )
+    ends_line = np.asarray(pc.match_substring(spaced, "\n"))
+    endings = np.flatnonzero((ends_line | _has_full_stop(chunks, style)).take(chunk_ids[:-1]))
     last, following = chunk_ids[endings], chunk_ids[endings + 1]
-    runs_on = (line_breaks[last] == 0) & _starts_in_lower_case(chunks)[following]
+    runs_on = ~ends_line[last] & _starts_in_lower_case(chunks)[following]
     starts, token_count = positions[endings + 1], positions[-1]
     sentence_starts = np.append(0, starts if style.lower_cased else starts[~runs_on])
-    return Shard(
-        tokens.values.to_numpy(),
-        forms,
-        terms_of(forms),
-        split_long_sentences(filled_spans(sentence_starts, token_count), token_count),
-        filled_spans(starts[line_breaks[last] > 1], token_count),
-    )
+    sentence_starts = settle_sentences(sentence_starts, token_count)
+    return Shard(tokens.values.to_numpy(), forms, terms_of(forms), sentence_starts)
 
 
 def _holds(text: bytes | bytearray, character: bytes) -> bool:

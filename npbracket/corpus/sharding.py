@@ -4,7 +4,6 @@ A worker usually takes a whole part. A large part is shared: each of its workers
 all of it, which is quick, and encodes every nth block, which is not.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -12,12 +11,13 @@ from itertools import chain, islice
 from pathlib import Path
 
 from npbracket.common.cache import Cache
+from npbracket.common.limits import MAX_RECORD_CHARACTERS
 from npbracket.common.progress import progress
 from npbracket.common.reading import format_suffix, read_lines
 from npbracket.corpus import raw_text, tagged_text
 from npbracket.corpus.blocks import check_text, cut_into_blocks
-from npbracket.corpus.documents import read_documents
-from npbracket.corpus.layouts import PARQUET, TEXT
+from npbracket.corpus.documents import PARQUET, RECORD_FORMATS, read_documents
+from npbracket.corpus.layouts import TEXT, WIKI_TAG, WIKIEXTRACTOR
 from npbracket.corpus.shards import Shard
 from npbracket.corpus.sources import Part
 from npbracket.corpus.spills import is_whole_tensor_file
@@ -29,7 +29,6 @@ _LABEL = "Reading the corpus"
 _COMPRESSION_RATIO = 5  # a generous guess, since a worker with no block to encode does no harm
 _LEAST_SHARED = 1 << 20  # fewer bytes than these are encoded before a worker has started
 _MOST_SHARES = 64  # beyond this, streaming takes longer than encoding
-_BLANK_LINES = re.compile(r"\n\s*\n")
 
 
 def encode_parts(parts: Sequence[Part], cache: Cache, workers: Workers) -> list[list[Path]]:
@@ -122,13 +121,14 @@ def _block_encoders(part: Part) -> Iterator[Callable[[], Shard]]:
 
 
 def _plain_text(path: Path, part: Part) -> Iterator[str]:
-    """Yield a file as ordinary raw text: a paragraph a line, and blank lines between documents."""
+    """Yield a file as ordinary raw text, with a paragraph a line."""
     layout, encoding = part.layout, part.settings.encoding
-    if layout.format == TEXT:
-        yield "\n\n"
-        yield from unwrap(line for _, line in read_lines(path, encoding))
-        return
-    for text in read_documents(path, layout.format, encoding, layout.text_field):
-        if layout.style.wrapped:
-            text = "".join(unwrap(text.split("\n")))
-        yield "\n\n" + _BLANK_LINES.sub("\n", text)
+    if layout.format in RECORD_FORMATS:
+        texts = read_documents(path, layout.format, encoding, layout.text_field)
+        lines = (line for text in texts for line in f"{text}\n".split("\n"))
+    else:
+        lines = (line for _, line in read_lines(path, encoding, MAX_RECORD_CHARACTERS))
+    if layout.format == WIKIEXTRACTOR:
+        lines = ("" if WIKI_TAG.fullmatch(line) else line for line in lines)
+    yield from unwrap(lines) if layout.style.wrapped else (f"{line}\n" for line in lines)
+    yield "\n"

@@ -24,8 +24,6 @@ class Shard:
     terms: pa.Array
     sentence_starts: np.ndarray
     """The position of each sentence's first token."""
-    document_starts: np.ndarray
-    """The position of each document's first token. One may run on from the shard before."""
 
     @property
     def form_counts(self) -> np.ndarray:
@@ -49,16 +47,17 @@ class Shard:
     @classmethod
     def load(cls, path: Path) -> "Shard":
         arrays = safetensors.load_file(path)
-        return cls(**{k: _unpack(v) if k in _TEXT_FIELDS else v for k, v in arrays.items()})
+        return cls(
+            arrays["tokens"],
+            _unpack(arrays["forms"]),
+            _unpack(arrays["terms"]),
+            arrays["sentence_starts"],
+        )
 
 
-def filled_spans(starts: np.ndarray, token_count: int) -> np.ndarray:
-    """Given where each span starts, return the starts of those that hold a token."""
-    return starts[np.diff(starts, append=token_count) > 0]
-
-
-def split_long_sentences(starts: np.ndarray, token_count: int) -> np.ndarray:
-    """Return the sentences' starts, with more added so that none is over MAX_SENTENCE_TOKENS."""
+def settle_sentences(starts: np.ndarray, token_count: int) -> np.ndarray:
+    """Return the starts of the sentences that hold a token, with overlong ones cut up."""
+    starts = starts[np.diff(starts, append=token_count) > 0]
     ends = np.append(starts, token_count)[1:]
     long = ends - starts > MAX_SENTENCE_TOKENS
     spans = zip(starts[long], ends[long], strict=True)

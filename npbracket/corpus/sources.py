@@ -22,7 +22,7 @@ class CorpusSettings:
     path: str | None = None
     """A file or a folder, plain or compressed."""
     format: str = "auto"
-    """`text`, `tagged`, `jsonl`, `parquet`, `wikiextractor`, or `auto` to look at each file."""
+    """`text`, `tagged`, `jsonl`, `csv`, `parquet`, `wikiextractor`, or `auto` to look at each."""
     encoding: str = UTF8
     min_count: int = 3
     """Rarer terms are unknown words."""
@@ -30,7 +30,7 @@ class CorpusSettings:
     """Rarer bigrams and cues count as unseen. Raise it for billions of words."""
     shard_characters: int = 1 << 24
     text_field: str | None = None
-    """Where a JSON or Parquet record holds its text. By default, in `text`."""
+    """Where a JSON, CSV or Parquet record holds its text. By default, in `text`."""
     wrapped: bool | None = None
     """Whether lines break inside sentences. By default, each file's opening lines show it."""
 
@@ -61,7 +61,7 @@ def find_parts(settings: CorpusSettings) -> list[Part]:
             alike[layout].append(file)
     if not layouts:
         raise NpbracketError(f"The corpus {path} holds no text. Point corpus.path at text files.")
-    report_guesses(layouts, settings.format, settings.wrapped)
+    report_guesses(layouts, settings.wrapped)
     parts = []
     for layout, files in alike.items():
         name = TEXT if layout == Layout(TEXT) else layout

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from npbracket.common.reading import read_lines
 from npbracket.corpus.blocks import PIECE_BYTES, cut_into_blocks, read_utf8
-from npbracket.corpus.shards import Shard, filled_spans, split_long_sentences
+from npbracket.corpus.shards import Shard, settle_sentences
 from npbracket.corpus.tagged_columns import TOKEN_ID, TaggedColumns, is_markup, split_cells
 from npbracket.corpus.tagging import plain_forms, terms_of
 from npbracket.errors import line_error
@@ -26,9 +26,7 @@ _UNIVERSAL_TAGS = {"NOUN": NOUN, "PROPN": NOUN, "ADJ": ADJECTIVE, "VERB": VERB, 
 _PENN_PREFIXES = {"NN": NOUN, "NP": NOUN, "JJ": ADJECTIVE, "VV": VERB, "VB": VERB, "RB": ADVERB}
 _NO_LEMMA = pa.array(["_", "<unknown>", ""])
 
-_TOKEN, _SKIPPED, _NEW_SENTENCE, _NEW_DOCUMENT = range(4)
-_DOCUMENT_MARKS = ("# newdoc", "<text", "<doc")
-_MARK_BYTES = max(map(len, _DOCUMENT_MARKS))
+_TOKEN, _SKIPPED, _NEW_SENTENCE = range(3)
 _SENTENCE_END = re.compile(rb"\t\S[^\n]*\n(?=[^\t\n]*[ \t]*\n)")
 _LONGEST_SENTENCE_BYTES = 1 << 14
 
@@ -68,14 +66,8 @@ def encode_block(pieces: Iterable[bytearray], columns: TaggedColumns) -> Shard:
     tokens = (np.cumsum(roles == _TOKEN, dtype=np.int32) - 1).take(line_ids[line_roles == _TOKEN])
     others = np.flatnonzero(line_roles != _TOKEN)
     tokens_before = others - np.arange(len(others))
-    sentence_starts = np.append(0, tokens_before[line_roles[others] >= _NEW_SENTENCE])
-    return Shard(
-        tokens,
-        forms,
-        terms,
-        split_long_sentences(filled_spans(sentence_starts, len(tokens)), len(tokens)),
-        filled_spans(tokens_before[line_roles[others] == _NEW_DOCUMENT], len(tokens)),
-    )
+    sentence_starts = np.append(0, tokens_before[line_roles[others] == _NEW_SENTENCE])
+    return Shard(tokens, forms, terms, settle_sentences(sentence_starts, len(tokens)))
 
 
 def check_lines(path: Path, encoding: str, columns: TaggedColumns) -> None:
@@ -106,7 +98,7 @@ def _line_keys(piece: bytearray, columns: TaggedColumns) -> pa.Array:
     is_token = (tabs == columns.count - 1) & (text.take(line_ends - 1) > ord(" "))
     is_marked = (tabs == 0) & ((initials == ord("#")) | (initials == ord("<")))
     starts = line_starts
-    ends = np.where(is_marked, np.minimum(line_starts + _MARK_BYTES, line_ends), line_ends + 1)
+    ends = np.where(is_marked, line_starts, line_ends) + 1
     used = _cells_used(columns)
     if columns.has_ids:
         # The id of a range or of an empty node has three characters or more.
@@ -125,12 +117,8 @@ def _line_keys(piece: bytearray, columns: TaggedColumns) -> pa.Array:
 
 def _parse_keys(keys: pa.Array, columns: TaggedColumns) -> tuple[np.ndarray, pa.Array, pa.Array]:
     """Return the role of each key, and the forms and terms of those that are tokens."""
-    is_line = np.asarray(pc.ends_with(keys, "\n"))
-    is_other = is_line | ~np.asarray(pc.match_substring(keys, "\t"))
-    parsed = [
-        _parse_line(key.decode(errors="strict" if is_whole else "ignore"), columns)
-        for key, is_whole in zip(keys.filter(is_other).to_pylist(), is_line[is_other], strict=True)
-    ]
+    is_other = np.asarray(pc.ends_with(keys, "\n")) | ~np.asarray(pc.match_substring(keys, "\t"))
+    parsed = [_parse_line(key.decode(), columns) for key in keys.filter(is_other).to_pylist()]
     roles = np.full(len(keys), _TOKEN, np.uint8)
     roles[is_other] = [role for role, _ in parsed]
     keys = pc.replace_with_mask(keys, is_other, pa.array([key for _, key in parsed], pa.binary()))
@@ -153,8 +141,7 @@ def _parse_keys(keys: pa.Array, columns: TaggedColumns) -> tuple[np.ndarray, pa.
 def _parse_line(line: str, columns: TaggedColumns) -> tuple[int, str]:
     """Return a line's role, and its key if it is a token."""
     if is_markup(line):
-        is_document = line.lstrip().lower().startswith(_DOCUMENT_MARKS)
-        return _NEW_DOCUMENT if is_document else _NEW_SENTENCE, ""
+        return _NEW_SENTENCE, ""
     cells = split_cells(line)
     if len(cells) != columns.count:
         raise ValueError(

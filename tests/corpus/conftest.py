@@ -35,18 +35,16 @@ def open_corpus(tmp_path):
 
 
 @pytest.fixture
-def documents_of():
-    """A corpus as it reads back: documents, of sentences with a space between tokens."""
+def sentences_of():
+    """A corpus as it reads back: sentences, with a space between tokens."""
 
     def read(corpus, field="forms"):
-        documents = []
+        sentences = []
         for shard in corpus.shards():
             tokens = getattr(shard, field).take(shard.tokens).to_pylist()
             for start, stop in itertools.pairwise([*shard.sentence_starts, len(tokens)]):
-                if start in shard.document_starts:
-                    documents.append([])
-                documents[-1].append(" ".join(token or "_" for token in tokens[start:stop]))
-        return documents
+                sentences.append(" ".join(token or "_" for token in tokens[start:stop]))
+        return sentences
 
     return read
 

@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from npbracket.corpus import tallies
 from npbracket.corpus.cooccurrence import plan_blocks
 from npbracket.corpus.patterns import MAX_TERMS, PatternCounts, pack_ids
+from npbracket.corpus.spills import merge_tallies, spill_tally
 from npbracket.corpus.workers import Workers
 
 
@@ -93,8 +93,8 @@ def test_merging_prunes_only_totals(tmp_path, make_key):
         keys = sorted(make_key(number) for number in random.choice(300, 100, replace=False))
         counts = random.integers(1, 250, len(keys))  # each fits a byte, and their sums do not
         expected.update(dict(zip(keys, counts.tolist(), strict=True)))
-        tallies.spill_tally(path, pa.array(keys), counts)
-    keys, totals = tallies.merge(paths, 260, TinyWorkers(processes=1))
+        spill_tally(path, pa.array(keys), counts)
+    keys, totals = merge_tallies(paths, 260, TinyWorkers(processes=1))
     kept = sorted(entry for entry in expected.items() if entry[1] >= 260)
     assert list(zip(keys, totals, strict=True)) == kept
 

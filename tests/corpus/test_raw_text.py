@@ -18,8 +18,8 @@ from npbracket.corpus.shards import MAX_SENTENCE_TOKENS
         ("  crude\toil\u00a0sector\u2009price  ", "crude oil sector price"),
     ],
 )
-def test_tokens(open_corpus, documents_of, text, tokens):
-    assert documents_of(open_corpus(text)) == [[tokens]]
+def test_tokens(open_corpus, sentences_of, text, tokens):
+    assert sentences_of(open_corpus(text)) == [tokens]
 
 
 @pytest.mark.parametrize(
@@ -34,15 +34,15 @@ def test_tokens(open_corpus, documents_of, text, tokens):
         ("oil\n\u2009 gas\n\u2009", ["oil", "gas"]),
     ],
 )
-def test_sentences(open_corpus, documents_of, text, sentences):
-    assert documents_of(open_corpus(text)) == [sentences]
+def test_sentences(open_corpus, sentences_of, text, sentences):
+    assert sentences_of(open_corpus(text)) == sentences
 
 
-def test_blank_lines_and_files_end_documents(open_corpus, documents_of, tmp_path):
+def test_blank_lines_and_files_end_sentences(open_corpus, sentences_of, tmp_path):
     (folder := tmp_path / "texts").mkdir()
     (folder / "1.txt").write_text("\n\none\ntwo\n\nthree \n \t\n\nfour")
     (folder / "2.txt").write_text("five\n\n")
-    assert documents_of(open_corpus(folder)) == [["one", "two"], ["three"], ["four"], ["five"]]
+    assert sentences_of(open_corpus(folder)) == ["one", "two", "three", "four", "five"]
 
 
 @pytest.fixture(scope="module")
@@ -52,40 +52,40 @@ def messy_text():
     return "".join(random.Random(0).choices(pieces, k=30_000))
 
 
-def test_only_whitespace_is_lost(open_corpus, documents_of, messy_text):
+def test_only_whitespace_is_lost(open_corpus, sentences_of, messy_text):
     text = messy_text.replace("%", "\a")
-    documents = documents_of(open_corpus(text, format="text", shard_characters=3000))
-    read = "".join(sentence for sentences in documents for sentence in sentences)
+    sentences = sentences_of(open_corpus(text, format="text", shard_characters=3000))
+    read = "".join(sentences)
     assert read.replace(" ", "") == "".join(text.split())
 
 
 def test_plain_chunks_are_split_as_the_full_rule_would(
-    open_corpus, documents_of, messy_text, monkeypatch
+    open_corpus, sentences_of, messy_text, monkeypatch
 ):
-    quick = documents_of(open_corpus(messy_text, format="text"))
+    quick = sentences_of(open_corpus(messy_text, format="text"))
     monkeypatch.setattr(raw_text, "_PLAIN_CHUNK", "^oil$")
-    assert documents_of(open_corpus(messy_text, format="text")) == quick
+    assert sentences_of(open_corpus(messy_text, format="text")) == quick
 
 
 @pytest.mark.parametrize("size", [1000, 1777])
-def test_shard_size_moves_no_boundary(open_corpus, documents_of, messy_text, size):
-    whole = documents_of(open_corpus(messy_text, format="text"))
-    assert documents_of(open_corpus(messy_text, format="text", shard_characters=size)) == whole
+def test_shard_size_moves_no_boundary(open_corpus, sentences_of, messy_text, size):
+    whole = sentences_of(open_corpus(messy_text, format="text"))
+    assert sentences_of(open_corpus(messy_text, format="text", shard_characters=size)) == whole
 
 
-def test_one_huge_line_is_cut_between_sentences(open_corpus, documents_of):
+def test_one_huge_line_is_cut_between_sentences(open_corpus, sentences_of):
     corpus = open_corpus("Dr. Smith sold crude oil abroad. " * 40_000, shard_characters=100_000)
-    assert documents_of(corpus) == [["Dr. Smith sold crude oil abroad ."] * 40_000]
+    assert sentences_of(corpus) == ["Dr. Smith sold crude oil abroad ."] * 40_000
     assert len(list(corpus.shards())) > 10
 
 
 @pytest.mark.parametrize("size", [1000, 100_000])
-def test_text_without_punctuation_gets_bounded_sentences(open_corpus, documents_of, size):
-    (sentences,) = documents_of(open_corpus("é oil " * 1000, shard_characters=size))
+def test_text_without_punctuation_gets_bounded_sentences(open_corpus, sentences_of, size):
+    sentences = sentences_of(open_corpus("é oil " * 1000, shard_characters=size))
     assert " ".join(sentences).split() == ["é", "oil"] * 1000
     assert max(len(sentence.split()) for sentence in sentences) <= MAX_SENTENCE_TOKENS
 
 
-def test_text_without_spaces_is_cut_between_characters(open_corpus, documents_of):
-    (sentences,) = documents_of(open_corpus("東京" * 1000, shard_characters=1000))
+def test_text_without_spaces_is_cut_between_characters(open_corpus, sentences_of):
+    sentences = sentences_of(open_corpus("東京" * 1000, shard_characters=1000))
     assert "".join(sentences) == "東京" * 1000

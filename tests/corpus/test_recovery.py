@@ -116,14 +116,14 @@ def test_a_truncated_file_in_an_unfinished_entry_is_built_again(
 
 
 @pytest.mark.parametrize("line", ["{}\n", '{{"text": "{}"}}\n', "{}\tNN\tword\n</s>\n"])
-def test_workers_share_one_large_file(open_corpus, documents_of, watch, monkeypatch, line):
+def test_workers_share_one_large_file(open_corpus, sentences_of, watch, monkeypatch, line):
     text = "".join(line.format(f"word{number}") for number in range(2000))
-    expected = documents_of(open_corpus(text))
+    expected = sentences_of(open_corpus(text))
     monkeypatch.setattr(sharding, "_LEAST_SHARED", 0)
     monkeypatch.setattr(Workers, "tasks_at_once", 3)
     tasks, saved = watch(sharding, "_encode_share"), watch(Shard, "save")
     corpus = open_corpus(text, shard_characters=2000)
-    assert documents_of(corpus) == expected
+    assert sentences_of(corpus) == expected
     assert [task[2:4] for task in tasks] == [(0, 3), (1, 3), (2, 3)]
     assert len(saved) == len(list(corpus.shards())) > 3
 

@@ -9,14 +9,14 @@ from npbracket.corpus.workers import Workers
 from npbracket.errors import NpbracketError
 
 TEXT = "Crude oil rose.\nThe café shut.\n\nFish swim.\n"
-DOCUMENTS = [["Crude oil rose .", "The café shut ."], ["Fish swim ."]]
+SENTENCES = ["Crude oil rose .", "The café shut .", "Fish swim ."]
 COMPRESSORS = [("gz", gzip.compress), ("xz", lzma.compress), ("bz2", bz2.compress)]
 
 
 @pytest.mark.parametrize(("suffix", "compress"), COMPRESSORS)
-def test_compressed_files(open_corpus, documents_of, tmp_path, suffix, compress):
+def test_compressed_files(open_corpus, sentences_of, tmp_path, suffix, compress):
     (path := tmp_path / f"text.txt.{suffix}").write_bytes(compress(TEXT.encode()))
-    assert documents_of(open_corpus(path)) == DOCUMENTS
+    assert sentences_of(open_corpus(path)) == SENTENCES
 
 
 @pytest.mark.parametrize(("suffix", "compress"), COMPRESSORS)
@@ -39,8 +39,8 @@ def test_a_truncated_file_never_passes_as_whole(
         (TEXT.encode("utf-16"), {"encoding": "utf-16"}),
     ],
 )
-def test_files_as_people_save_them(open_corpus, documents_of, content, settings):
-    assert documents_of(open_corpus(content, **settings)) == DOCUMENTS
+def test_files_as_people_save_them(open_corpus, sentences_of, content, settings):
+    assert sentences_of(open_corpus(content, **settings)) == SENTENCES
 
 
 @pytest.mark.parametrize("good_lines", [2, 50_000])
@@ -71,13 +71,13 @@ def test_a_missing_path_and_an_empty_folder_are_refused(open_corpus, tmp_path):
         open_corpus(tmp_path)
 
 
-def test_a_folder_may_mix_formats_and_hold_clutter(open_corpus, documents_of, tmp_path):
+def test_a_folder_may_mix_formats_and_hold_clutter(open_corpus, sentences_of, tmp_path):
     (folder := tmp_path / "texts" / "more").mkdir(parents=True)
     (folder.parent / "a.txt").write_text(TEXT)
     (folder / "b.vert").write_text("Banks\tNNS\tbank\n")
     (folder / "empty.txt").touch()
     (folder / ".DS_Store").write_bytes(b"\0\xff")
-    assert documents_of(open_corpus(folder.parent)) == [*DOCUMENTS, ["Banks"]]
+    assert sentences_of(open_corpus(folder.parent)) == [*SENTENCES, "Banks"]
 
 
 @pytest.mark.parametrize("settings", [{"format": "xml"}, {"shard_characters": 10}])

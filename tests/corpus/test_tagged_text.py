@@ -47,8 +47,8 @@ PARSED_UKWAC = "".join(
     for line in UKWAC.splitlines()
 )
 LAYOUTS = pytest.mark.parametrize("text", [CONLLU, UKWAC, PARSED_UKWAC], ids=["conllu", "3", "6"])
-FORMS = [["Live geese are n't flying", "# Zorbs"], ["Oil"]]
-TERMS = [["live-j goose-n _ _ fly-v", "_ zorbs-n"], ["oil-n"]]
+FORMS = ["Live geese are n't flying", "# Zorbs", "Oil"]
+TERMS = ["live-j goose-n _ _ fly-v", "_ zorbs-n", "oil-n"]
 
 
 @LAYOUTS
@@ -62,15 +62,15 @@ TERMS = [["live-j goose-n _ _ fly-v", "_ zorbs-n"], ["oil-n"]]
     ],
     ids=["clean", "windows", "trailing spaces", "trailing tabs"],
 )
-def test_tagged_files_keep_their_lemmas_tags_and_boundaries(open_corpus, documents_of, text, save):
+def test_tagged_files_keep_their_lemmas_tags_and_boundaries(open_corpus, sentences_of, text, save):
     corpus = open_corpus(save(text))
-    assert (documents_of(corpus), documents_of(corpus, "terms")) == (FORMS, TERMS)
+    assert (sentences_of(corpus), sentences_of(corpus, "terms")) == (FORMS, TERMS)
 
 
 @LAYOUTS
-def test_shard_size_moves_no_boundary(open_corpus, documents_of, text):
+def test_shard_size_moves_no_boundary(open_corpus, sentences_of, text):
     corpus = open_corpus(f"{text}\n" * 100, shard_characters=1000)
-    assert documents_of(corpus) == FORMS * 100
+    assert sentences_of(corpus) == FORMS * 100
     assert len(list(corpus.shards())) > 3
 
 
@@ -82,9 +82,9 @@ def test_typed_words_reach_the_terms_of_a_tagged_corpus(open_corpus):
     assert vocabulary.term_for("zorbs") == "zorbs-n"
 
 
-def test_untagged_conllu_goes_through_the_tagger(open_corpus, documents_of):
+def test_untagged_conllu_goes_through_the_tagger(open_corpus, sentences_of):
     corpus = open_corpus("1\tPhones" + "\t_" * 8)
-    assert documents_of(corpus, "terms") == [["phone-n"]]
+    assert sentences_of(corpus, "terms") == ["phone-n"]
 
 
 def test_a_broken_line_is_reported(open_corpus):
@@ -98,23 +98,23 @@ def test_a_title_does_not_turn_a_tagged_file_into_prose(open_corpus, text):
         _ = open_corpus(f"My corpus\n{text}").vocabulary
 
 
-def test_prose_with_tabs_is_raw_text(open_corpus, documents_of):
+def test_prose_with_tabs_is_raw_text(open_corpus, sentences_of):
     corpus = open_corpus("7\tnews\tCrude oil rose again\n")
-    assert documents_of(corpus) == [["7 news Crude oil rose again"]]
+    assert sentences_of(corpus) == ["7 news Crude oil rose again"]
 
 
-def test_the_format_can_be_named(open_corpus, documents_of):
-    assert documents_of(open_corpus("oil\tgas\tcoal\n", format="text")) == [["oil gas coal"]]
+def test_the_format_can_be_named(open_corpus, sentences_of):
+    assert sentences_of(open_corpus("oil\tgas\tcoal\n", format="text")) == ["oil gas coal"]
 
 
-def test_the_wacky_preset_reads_latin_1_and_its_no_break_spaces(open_corpus, documents_of, caplog):
+def test_the_wacky_preset_reads_latin_1_and_its_no_break_spaces(open_corpus, sentences_of, caplog):
     preset = yaml.safe_load((Path(__file__).parents[2] / "conf/corpus/wacky.yaml").read_text())
     settings = {name: preset[name] for name in ("format", "encoding")}
     text = (
         "<s>\ncafés\tNNS\tcafé\n\xa0\tNN\t\xa0\nNew\xa0York\xa0\tNP\tNew\xa0York\n\xa0\tJJ\t\xa0 \n"
     )
     corpus = open_corpus(text.encode("latin-1"), **settings)
-    assert documents_of(corpus) == [["cafés New York"]]
+    assert sentences_of(corpus) == ["cafés New York"]
     assert (corpus.vocabulary.terms, caplog.text) == (["cafe-n", "new york-n"], "")
     open_corpus(text.encode(), **settings)
     assert "corpus.encoding=utf-8" in caplog.text
@@ -132,8 +132,8 @@ def test_the_wacky_preset_reads_latin_1_and_its_no_break_spaces(open_corpus, doc
         ("# global.columns = ID FORM UPOS X LEMMA\n1\tGeese\tNOUN\t_\tgander", "gander-n"),
     ],
 )
-def test_columns_are_told_by_what_they_hold(open_corpus, documents_of, line, term):
-    assert documents_of(open_corpus(f"{line}\n\n" * 3), "terms") == [[term] * 3]
+def test_columns_are_told_by_what_they_hold(open_corpus, sentences_of, line, term):
+    assert sentences_of(open_corpus(f"{line}\n\n" * 3), "terms") == [term] * 3
 
 
 @LAYOUTS
