@@ -31,7 +31,6 @@ from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.space.exchange import import_vectors, load_space
-from npbracket.space.settings import SpaceSettings
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
@@ -72,11 +71,15 @@ class Job(Generic[C]):
     def record_given_inputs(self) -> None:
         """Record the files that the settings name. The others are recorded as they are read."""
         settings = asdict(self.config)
-        paths = {name: settings.get(name) for name in ("coordination", "predictions")}
-        paths |= {"vectors": self.config.vectors.words, "space": self.config.space.path}
-        paths |= {"vectors.phrases": self.config.vectors.phrases}
-        paths |= {f"judgements.{k}": path for k, path in settings.get("judgements", {}).items()}
-        paths |= {k: model_folder(settings[k]) for k in ("model", "init") if settings.get(k)}
+        paths = {
+            "space": self.config.space.path,
+            "vectors": self.config.vectors.words,
+            "vectors.phrases": self.config.vectors.phrases,
+            "coordination": settings.get("coordination"),
+            "predictions": settings.get("predictions"),
+            **{f"judgements.{key}": path for key, path in settings.get("judgements", {}).items()},
+            **{key: model_folder(settings[key]) for key in ("model", "init") if settings.get(key)},
+        }
         for setting, path in paths.items():
             if path and Path(path).expanduser().exists():  # the task explains a missing one
                 self.input(setting, path)
@@ -205,9 +208,8 @@ class Job(Generic[C]):
         dataset = self.config.dataset
         labels = self.phrases() if dataset.phrases == "plain" else self.dataset_paths
         sources = read_sources(labels, dataset.encoding, dataset.columns, dataset.max_words)
-        if not any(
-            kept := [[p for p in own if len(p.words) >= dataset.min_words] for own in sources]
-        ):
+        kept = [[p for p in source if len(p.words) >= dataset.min_words] for source in sources]
+        if not any(kept):
             raise NpbracketError(
                 f"The dataset has no phrase of {dataset.min_words} words or more. "
                 "Check dataset.min_words and dataset.max_words."
@@ -227,16 +229,15 @@ class Job(Generic[C]):
         return self.config.coordination if isinstance(self.config, TrainConfig) else None
 
     def _own_space(self) -> Space:
-        options = asdict(self.config.space)
-        saved, settings = options.pop("path"), SpaceSettings(**options)
-        if saved and self.config.corpus.path:
+        settings = self.config.space
+        if settings.path and self.config.corpus.path:
             raise NpbracketError(
                 "Set corpus.path to build a space or space.path to load one, not both."
             )
         if self.config.corpus.path:
             return Space.from_corpus(self.corpus, settings, self.device, self.patterns)
-        if not saved:
+        if not settings.path:
             self.data["space"] = content_hash(assets.SPACE)
-        space = load_space(saved, settings, self.cache, self.device)
+        space = load_space(settings.path, settings, self.cache, self.device)
         check_counted(space, set(self.extra_patterns))
         return space

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from npbracket.common.reading import list_files
+from npbracket.common.sources import module_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -56,9 +57,7 @@ def plugin_hashes(named: Iterable[str]) -> dict[str, str]:
     hashes = {}
     for name in sorted({*named, *installed}):
         if file := getattr(sys.modules.get(name), "__file__", None):
-            source = Path(file)
-            files = sorted(source.parent.rglob("*.py")) if source.stem == "__init__" else [source]
-            hashes[name] = content_hash(*files)
+            hashes[name] = content_hash(*module_files(name, Path(file)))
     return hashes
 
 

@@ -76,6 +76,14 @@ def class_fingerprint(part: type) -> str | None:
     return _digest([*map(_bare_code, trees), *sorted(map(_bare_code, helpers))])
 
 
+def module_files(module: str, file: Path) -> list[Path]:
+    """Return a user's module's file, and the files of the user's modules that it imports."""
+    found = {module: file}
+    with suppress(*_UNREADABLE):
+        _add_imports(ast.parse(file.read_bytes()), module, file, found)
+    return [found[name] for name in sorted(found)]
+
+
 def _digest(contents: Iterable[bytes]) -> str:
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:20]
 

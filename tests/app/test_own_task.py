@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from importlib import invalidate_caches
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import torch
 
 from npbracket import NpbracketError
 from npbracket.app import origin, task
+from npbracket.app.plugins import import_plugins
 from npbracket.app.tasks import register_task
 
 PLUGIN = """
@@ -69,6 +71,17 @@ def test_a_run_records_its_origin(run):
     assert found["versions"]["python"] == platform.python_version()
     assert torch.__version__.startswith(found["versions"]["torch"])
     assert found.keys() == {"npbracket", "commit", "code", "versions", "data", "plugins"}
+
+
+def test_a_plugins_hash_covers_the_modules_that_it_imports(plugin, tmp_path):
+    (tmp_path / "counting.py").write_text("def later():\n    import weights\n")
+    import_plugins(["counting"])
+    hashes = set()
+    for weight in (1, 2):
+        (tmp_path / "weights.py").write_text(f"WEIGHT = {weight}")
+        invalidate_caches()
+        hashes.add(origin.plugin_hashes(["counting"])["counting"])
+    assert len(hashes) == 2
 
 
 def test_a_folders_hash_follows_its_content_and_not_its_place(tiny_model_folder, tmp_path):

@@ -58,6 +58,8 @@ FILES = {
         ("evaluate training.epochs=2 folds.count=4", "does not use training.epochs, folds.count"),
         ("train experiment=recursive folds.grouped=true", "does not use folds.grouped"),
         ("train experiment=recursive classifier=mlp", "does not use classifier"),
+        ("train experiment=recursive recursive.frozen_share=0.1", "not use recursive.frozen_share"),
+        ("train compositionality.min_count=2", "does not use compositionality"),
         ("train encoder.depth=0.5", "does not use encoder.depth"),
         ("train options.top=3", "does not use options.top"),
         ("train corpus.path=null corpus.min_count=9", "need corpus.path"),

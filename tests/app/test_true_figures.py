@@ -53,6 +53,13 @@ def test_a_setting_that_would_misname_the_result_is_refused(
     assert message in run_script(*command.split(), f"model={tiny_model_folder}").error
 
 
+def test_the_bundled_model_passes_only_for_its_own_composition(run_script, tmp_path):
+    (tmp_path / "a.txt").write_text("(crude zorb) barrel\nhot (zorb loan)\n")
+    base = ["dataset.path=a.txt", "model=bundled"]
+    assert run_script("evaluate", "composition=gated", base=base).error is None
+    assert "given composition" in run_script("evaluate", "composition=wadd", base=base).error
+
+
 @pytest.mark.parametrize(
     ("tasks", "schema"), [(TRAINING_TASKS, TrainConfig), (EVALUATION_TASKS, EvaluateConfig)]
 )

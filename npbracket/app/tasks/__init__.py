@@ -1,5 +1,7 @@
 """What `task=` chooses among, and the settings that each task reads."""
 
+from dataclasses import fields
+
 from npbracket.app.config import Config, EvaluateConfig, TrainConfig
 from npbracket.app.job import Job
 from npbracket.app.task import (
@@ -32,6 +34,11 @@ SPACE = ("corpus", "space", "vectors")
 COMPOSITION = (*SPACE, "composition", "training")
 # `Job.model` refuses a composition, features or a classifier that a saved model was not made with.
 MODEL = ("model", "composition", "features", "classifier")
+_OF_ENCODERS = {
+    "recursive.encoder_learning_rate",
+    "recursive.frozen_share",
+    "recursive.context_words",
+}
 
 
 def _cross_validating(config: Config) -> list[str]:
@@ -42,21 +49,19 @@ def _cross_validating(config: Config) -> list[str]:
     return [*labels, *COMPOSITION, "features", "classifier", *of_features]
 
 
-def _training(config: Config) -> list[str]:
-    return [
-        *_cross_validating(config),
-        "compositionality",
-        "controls",
-        "judgements",
-        "coordination",
-        "objective",
-    ]
+def _training(config: TrainConfig) -> list[str]:
+    of_ratings = ["compositionality"] if config.judgements.compositionality else []
+    extras = ["controls", "judgements", "coordination", "objective"]
+    return [*_cross_validating(config), *extras, *of_ratings]
 
 
 def _recursive(config: TrainConfig) -> list[str]:
     labels = [*PHRASES, "dataset.phrases", "dataset.limit", "folds.count", "folds.seed"]
     training = [f"training.{key}" for key in ("learning_rate", "batch_size", "epochs", "patience")]
-    model = ["composition", "recursive", "init", *([] if config.init else SPACE)]
+    network = {f"recursive.{setting.name}" for setting in fields(config.recursive)}
+    if config.task != recursive.WITH_ENCODER and not config.init:
+        network -= _OF_ENCODERS
+    model = ["composition", *network, "init", *([] if config.init else SPACE)]
     if config.task == recursive.WITH_ENCODER:
         model += ["encoder.models", "encoder.depth", "encoder.use_sentences"]
     return [*labels, *training, *model, "controls", "objective"]

@@ -1,5 +1,6 @@
 """Training and evaluating the finder of heads."""
 
+from npbracket import assets
 from npbracket.app.config import Config, EvaluateConfig
 from npbracket.app.job import C, Job
 from npbracket.corpus.corpus import Corpus
@@ -11,7 +12,7 @@ from npbracket.heads.finder import SignalFinder
 from npbracket.heads.settings import CONTENT
 
 
-def score_heads(job: Job[C]) -> Report:
+def score_heads(job: Job[EvaluateConfig]) -> Report:
     """Score the choice of head in each of a treebank's dependency pairs."""
     config, source = job.config, _corpus_or_finder(job)
     return Report(*evaluate_heads(source, _sentences(job), config.heads, job.device, config.seed))
@@ -30,22 +31,23 @@ def train_finder(job: Job[Config]) -> Report:
     text = [s.words for s in sentences if config.heads.treebank_text]
     finder = SignalFinder.train(job.corpus, text, config.heads, job.device, config.seed)
     finder.save(job.output / "model")
-    return (
-        score_heads(job) if sentences else Report([{"name": "model", "scored": "no treebank"}], {})
-    )
+    if not sentences:
+        return Report([{"name": "model", "scored": "no treebank"}], {})
+    return Report(*evaluate_heads(job.corpus, sentences, config.heads, job.device, config.seed))
 
 
-def _corpus_or_finder(job: Job[C]) -> Corpus | SignalFinder:
+def _corpus_or_finder(job: Job[EvaluateConfig]) -> Corpus | SignalFinder:
     """Return the corpus to learn from or, if there is none, a saved or the bundled finder."""
-    config, model = job.config, getattr(job.config, "model", None)
+    config, model = job.config, job.config.model
     if config.corpus.path:
         return job.corpus
     if not model and config.heads.convention != CONTENT:
         raise NpbracketError(
             f"task={config.task} learns from text. Set corpus.path; or score a saved finder "
-            "with model=DIR, or the bundled one with heads.convention=content."
+            "with model=DIR, or the bundled one with model=bundled."
         )
-    finder = SignalFinder.load(model, job.device)
+    folder = model if model and model != "bundled" else str(assets.HEAD_FINDER)
+    finder = SignalFinder.load(job.input("model", folder), job.device)
     if config.heads.convention == CONTENT != finder.convention:
         raise NpbracketError(f"{model} finds function heads. Leave out heads.convention.")
     return finder

@@ -1,21 +1,19 @@
 """task=prepare: do a run's counting and nothing else, so that no GPU is held meanwhile."""
 
-from dataclasses import asdict
-
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report
 from npbracket.space.counted import count_rows
-from npbracket.space.settings import COUNTS, SGNS, SpaceSettings
+from npbracket.space.settings import COUNTS, SGNS
 
 
 def prepare_cache(job: Job[TrainConfig]) -> Report:
     """Fill the cache with the stages of these settings that run only on CPUs."""
-    corpus, options = job.corpus, asdict(job.config.space)
-    if options.pop("path"):
+    corpus, settings = job.corpus, job.config.space
+    if settings.path:
         raise NpbracketError("task=prepare counts for a new space. Leave out space.path.")
-    settings, patterns = SpaceSettings(**options), corpus.patterns(job.patterns)
+    patterns = corpus.patterns(job.patterns)
     if settings.kind == COUNTS:
         count_rows(corpus, settings)
     elif settings.kind == SGNS:
