@@ -100,3 +100,15 @@ def test_peak_memory_sees_what_was_taken():
     with PeakMemory(CPU) as memory:
         taken = torch.ones(50 << 20, dtype=torch.uint8)
     assert memory.megabytes > 0.5 * len(taken) / 2**20
+
+
+def test_an_installed_plugin_with_a_built_in_name_is_told_to_rename(tmp_path, monkeypatch):
+    (installed := tmp_path / "rival-1.dist-info").mkdir()
+    (installed / "METADATA").write_text("Name: rival\nVersion: 1\n")
+    (installed / "entry_points.txt").write_text("[npbracket.compositions]\ngated = rival\n")
+    plugin = "from npbracket.composition import *\n@register('gated')\nclass Own(Composition): pass"
+    (tmp_path / "rival.py").write_text(plugin)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(base.MODELS, "_sought", set())
+    with pytest.raises(NpbracketError, match="of rival under another name"):
+        Composer({"name": "gated"}, 4)
