@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +31,19 @@ class SampleError(NpbracketError, ValueError):
     """A sample or label cannot be used. It is a ValueError too, as scikit-learn expects."""
 
 
+@dataclass(eq=False, repr=False)  # scikit-learn reads the parameters from the generated __init__
 class _OnPhrases(BaseEstimator):
+    features: Sequence[str] = ("pmi", "plausibility")
+    _: KW_ONLY
+    composition: Any = "wadd"
+    space: Any = None
+    training: Any = None
+    encoder: Any = None
+    corpus: Any = None
+    seed: int = 0
+    device: str | None = None
+    cache_dir: Any = None
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -49,29 +62,6 @@ class PhraseFeatures(TransformerMixin, _OnPhrases):
     >>> features.get_feature_names_out().tolist()
     ['pmi_ab', 'pmi_bc', 'pos_a_is_adjective']
     """
-
-    def __init__(
-        self,
-        features: Sequence[str] = ("pmi", "plausibility"),
-        *,
-        composition: Any = "wadd",
-        space: Any = None,
-        training: Any = None,
-        encoder: Any = None,
-        corpus: Any = None,
-        seed: int = 0,
-        device: str | None = None,
-        cache_dir: Any = None,
-    ) -> None:
-        self.features = features
-        self.composition = composition
-        self.space = space
-        self.training = training
-        self.encoder = encoder
-        self.corpus = corpus
-        self.seed = seed
-        self.device = device
-        self.cache_dir = cache_dir
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Fit the composition model and prepare the feature sets. `X` and `y` are ignored."""
@@ -106,6 +96,7 @@ class PhraseFeatures(TransformerMixin, _OnPhrases):
         }
 
 
+@dataclass(eq=False, repr=False)
 class BracketingClassifier(ClassifierMixin, _OnPhrases):
     """Classifies three-word phrases as "left", for (a b) c, or "right", for a (b c).
 
@@ -118,30 +109,7 @@ class BracketingClassifier(ClassifierMixin, _OnPhrases):
     (1, 2)
     """
 
-    def __init__(
-        self,
-        features: Sequence[str] = ("pmi", "plausibility"),
-        *,
-        composition: Any = "wadd",
-        classifier: Any = "svm",
-        space: Any = None,
-        training: Any = None,
-        encoder: Any = None,
-        corpus: Any = None,
-        seed: int = 0,
-        device: str | None = None,
-        cache_dir: Any = None,
-    ) -> None:
-        self.features = features
-        self.composition = composition
-        self.classifier = classifier
-        self.space = space
-        self.training = training
-        self.encoder = encoder
-        self.corpus = corpus
-        self.seed = seed
-        self.device = device
-        self.cache_dir = cache_dir
+    classifier: Any = field(default="svm", kw_only=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,12 +10,20 @@ from xopen import xopen
 
 from npbracket.common.reading import UTF8, format_suffix, open_input
 from npbracket.common.writing import atomic_file
-from npbracket.errors import NpbracketError
-from npbracket.space.dissect import beside, read_sparse
-from npbracket.space.vector_rows import FLOAT, binary_rows, stack, text_rows
+from npbracket.errors import NpbracketError, line_error
+from npbracket.space.vector_rows import (
+    FLOAT,
+    binary_rows,
+    check_size,
+    numbers,
+    split_lines,
+    stack,
+    text_rows,
+)
 
 FORMATS = ("word2vec", "word2vec-binary", "glove", "dm", "sm")
 _FORMAT_OF_SUFFIX = {".bin": "word2vec-binary", ".dm": "dm", ".sm": "sm"}
+_ORDER_SUFFIXES = (".rows", ".cols")
 _SPACE_SYMBOL = "␠"  # other tools end a key at its first space
 _UNWRITABLE = re.compile(f"[\0\t\n\r{_SPACE_SYMBOL}]|^$")
 _OTHER_FILES = {
@@ -42,7 +50,7 @@ def read_vectors(
     _refuse_whole_models(path)
     try:
         if formats[0] == "sm":
-            keys, vectors = read_sparse(path, encoding, columns_of if formats[1] == "sm" else None)
+            keys, vectors = _read_sparse(path, encoding, columns_of if formats[1] == "sm" else None)
         elif formats[0] == "word2vec-binary":
             keys, vectors = stack(binary_rows(path, encoding), path)
         else:
@@ -65,8 +73,8 @@ def write_vectors(path: Path, keys: Sequence[str], vectors: np.ndarray, format: 
     names = [key.replace(" ", _SPACE_SYMBOL) for key in keys]
     files = {path: _encode(names, vectors, format)}
     if format == "sm":
-        files[beside(path, ".rows")] = (f"{name}\n".encode() for name in names)
-        files[beside(path, ".cols")] = (b"%d\n" % index for index in range(vectors.shape[1]))
+        files[_beside(path, ".rows")] = (f"{name}\n".encode() for name in names)
+        files[_beside(path, ".cols")] = (b"%d\n" % index for index in range(vectors.shape[1]))
     with ExitStack() as renames:  # no file is replaced until all are written
         for target, chunks in files.items():
             with xopen(renames.enter_context(atomic_file(target)), "wb", threads=0) as file:
@@ -99,3 +107,52 @@ def _refuse_whole_models(path: Path) -> None:
     for magic, advice in _OTHER_FILES.items():
         if opening.startswith(magic):
             raise NpbracketError(f"{path} is {advice}")
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    """Return `counts.rows` for `counts.sm` and for `counts.sm.gz`."""
+    is_compressed = format_suffix(path) != path.suffix.lower()
+    return (path.with_suffix("") if is_compressed else path).with_suffix(suffix)
+
+
+def _read_sparse(
+    path: Path, encoding: str, columns_of: Path | None = None
+) -> tuple[list[str], np.ndarray]:
+    """Read DISSECT's `row column value` lines, with any .rows and .cols files beside them.
+
+    The columns are in the order of `columns_of`, if that is given.
+    """
+    rows, columns = _sparse_order(path, 0, encoding), _sparse_order(path, 1, encoding)
+    column_source = "the .cols file"
+    if columns_of:
+        shared = _sparse_order(columns_of, 1, encoding)
+        if shared.keys() == columns.keys() or not _beside(path, ".cols").is_file():
+            columns, column_source = shared, f"the columns of {columns_of}"
+    check_size(path, len(rows), len(columns))
+    vectors = np.zeros((len(rows), len(columns)), FLOAT)
+    for number, (row, column, value) in _sparse_entries(path, encoding):
+        for name, order, source in (
+            (row, rows, "the .rows file"),
+            (column, columns, column_source),
+        ):
+            if name not in order:
+                raise line_error(path, number, f"{name!r} is not in {source}. Add it.")
+        vectors[rows[row], columns[column]] += numbers([value], path, number)[0]
+    return list(rows), vectors
+
+
+def _sparse_entries(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    for number, fields in split_lines(path, encoding):
+        if len(fields := list(filter(None, fields))) != 3:
+            raise line_error(path, number, "expected a row, a column and a value. Correct it.")
+        yield number, fields
+
+
+def _sparse_order(path: Path, axis: int, encoding: str) -> dict[str, int]:
+    """Number the rows or columns as their file lists them, or else as they first appear."""
+    if (listing := _beside(path, _ORDER_SUFFIXES[axis])).is_file():
+        # Only the first field counts: a frequency often follows it.
+        names = (next(filter(None, fields)) for _, fields in split_lines(listing, encoding))
+    else:
+        names = (fields[axis] for _, fields in _sparse_entries(path, encoding))
+    return {name: index for index, name in enumerate(dict.fromkeys(names))}

@@ -14,7 +14,7 @@ from npbracket.common.tensors import unit
 from npbracket.composition.composer import Composer
 from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.corpus.vocabulary import Vocabulary
-from npbracket.heads.finder import HeadFinder
+from npbracket.heads.finder import SignalFinder
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.associations import associations_of
 from npbracket.space.exchange import export_vectors, import_vectors
@@ -156,7 +156,7 @@ def test_features_work_on_imported_vectors(resources, train_tiny, tmp_path):
 
 
 def test_head_features_are_the_scores_of_the_three_pairs(resources):
-    finder = HeadFinder.train(resources.corpus, [], resources.heads)
+    finder = SignalFinder.train(resources.corpus, [], resources.heads)
     expected = finder.score_pairs(["crude", "oil", "crude"], ["oil", "barrels", "barrels"])
     triples = Triples(resources.space, resources.composer, [PHRASE])
     (block,) = prepare_features(["heads"], resources)["heads"](triples)

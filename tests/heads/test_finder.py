@@ -9,7 +9,7 @@ from npbracket.common.artifacts import write_artifact
 from npbracket.common.tensors import CPU
 from npbracket.datasets.dependencies import read_sentences
 from npbracket.errors import DamagedError, NpbracketError
-from npbracket.heads.finder import HeadFinder
+from npbracket.heads.finder import SignalFinder
 from npbracket.heads.output import render_conllu, render_text, split_words
 from npbracket.heads.settings import SIGNAL_WEIGHTS, HeadSettings
 from npbracket.heads.signals import class_signals
@@ -22,7 +22,7 @@ PAIRS = (["the", "chased", "Unheard-of"], ["dogs", "hogs", "日本"])
 
 @pytest.fixture
 def finder(corpus_of):
-    return HeadFinder.train(corpus_of(LINES), [], SETTINGS, CPU, 0)
+    return SignalFinder.train(corpus_of(LINES), [], SETTINGS, CPU, 0)
 
 
 def test_classes_are_the_parts_of_speech_and_new_words_go_by_their_ending(finder):
@@ -55,17 +55,17 @@ def test_substitution_prefers_the_word_whose_neighbours_the_pair_keeps():
 
 def test_weights_apply_to_cached_signals_and_extra_text_does_not(corpus_of, finder):
     corpus = corpus_of(LINES)
-    other = HeadFinder.train(corpus, [], replace(SETTINGS, weights={"first_opens": 3}), CPU, 0)
+    other = SignalFinder.train(corpus, [], replace(SETTINGS, weights={"first_opens": 3}), CPU, 0)
     np.testing.assert_allclose(
         other.score_pairs(*PAIRS), 3 * finder.score_signals(*PAIRS)[:, 0], 1e-6
     )
     assert [entry.stage for entry in corpus.cache.entries()].count("heads") == 1
-    assert "cats" in HeadFinder.train(corpus, [["Cats"]], SETTINGS, CPU, 0).classes.forms.names
+    assert "cats" in SignalFinder.train(corpus, [["Cats"]], SETTINGS, CPU, 0).classes.forms.names
 
 
 def test_a_saved_finder_can_be_moved(finder, tmp_path):
     finder.save(tmp_path / "model")
-    loaded = HeadFinder.load((tmp_path / "model").rename(tmp_path / "moved"), CPU)
+    loaded = SignalFinder.load((tmp_path / "model").rename(tmp_path / "moved"), CPU)
     np.testing.assert_array_equal(loaded.score_pairs(*PAIRS), finder.score_pairs(*PAIRS))
     assert loaded.parse(LINES[0].split(), False) == finder.parse(LINES[0].split(), False)
 
@@ -75,20 +75,20 @@ def test_parts_that_do_not_fit_are_damage(finder, tmp_path, name):
     arrays = finder.to_arrays()
     write_artifact(tmp_path / "model", "heads", {}, arrays | {name: arrays[name][..., :-1]})
     with pytest.raises(DamagedError):
-        HeadFinder.load(tmp_path / "model", CPU)
+        SignalFinder.load(tmp_path / "model", CPU)
 
 
 def test_a_tiny_corpus_trains_or_is_refused(corpus_of):
-    tiny = HeadFinder.train(corpus_of(["green car"]), [], HeadSettings(), CPU, 0)
+    tiny = SignalFinder.train(corpus_of(["green car"]), [], HeadSettings(), CPU, 0)
     assert np.isfinite(tiny.score_pairs(*PAIRS)).all()
     with pytest.raises(NpbracketError, match="larger"):
-        HeadFinder.train(corpus_of(["car !"]), [], HeadSettings(), CPU, 0)
+        SignalFinder.train(corpus_of(["car !"]), [], HeadSettings(), CPU, 0)
 
 
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_cuda_scores_as_the_cpu_does(corpus_of, finder):
-    on_gpu = HeadFinder.train(corpus_of(LINES[::-1]), [], SETTINGS, torch.device("cuda"), 0)
+    on_gpu = SignalFinder.train(corpus_of(LINES[::-1]), [], SETTINGS, torch.device("cuda"), 0)
     np.testing.assert_allclose(on_gpu.score_pairs(*PAIRS), finder.score_pairs(*PAIRS), atol=1e-4)
 
 
