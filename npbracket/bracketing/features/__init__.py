@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from npbracket.bracketing.features import corpus_evidence, encoder, heads, paper, supervised, words
+from npbracket.bracketing.features import encoder, evidence, paper, supervised
 from npbracket.bracketing.features.base import FeatureSet
 from npbracket.bracketing.features.triples import Triples
 from npbracket.common.registry import PLUGIN_ADVICE, Registry
@@ -18,13 +18,13 @@ FEATURE_SETS: Registry[FeatureSet] = Registry(
     basic=paper.Basic,
     recursive=paper.Recursive,
     length=paper.Length,
-    association=corpus_evidence.Association,
-    smoothed=corpus_evidence.Smoothed,
-    cues=corpus_evidence.Cues,
-    shape=words.Shape,
-    vectors=words.Vectors,
+    association=evidence.Association,
+    smoothed=evidence.Smoothed,
+    cues=evidence.Cues,
+    shape=evidence.Shape,
+    vectors=evidence.Vectors,
     supervised=supervised.SupervisedPlausibility,
-    heads=heads.HeadScores,
+    heads=evidence.HeadScores,
     encoder=encoder.EncoderFeatures,
 )
 register_features = FEATURE_SETS.register
