@@ -18,6 +18,7 @@ from npbracket.common.writing import write_json
 from npbracket.composition.fitted import FittedComposition
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.evaluation import judgements
+from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.report import Row, format_table
 from npbracket.evaluation.statistics import holm, mcnemar
@@ -72,7 +73,7 @@ def measure(design: Design, data: Path, dataset: Path, cache_dir: str | None) ->
         row |= {f"{part['name']}_{key}": part[key] for key in ("cosine", "rank_median")}
     for measure, file in RATED_PAIRS.items():
         pairs = cached_pairs(data / "judgements" / file)
-        metrics = judgements.similarity(space, model.composer, pairs).metrics
+        metrics = judgements.similarity(PhraseVectors.of_composition(model), pairs).metrics
         row |= {measure: metrics["spearman"]}
         row |= {f"{measure}_{kind}": own["spearman"] for kind, own in metrics["by_type"].items()}
     if kind == "count" and not loss:

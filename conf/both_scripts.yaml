@@ -6,6 +6,7 @@ defaults:
   - space: nmf
   - composition: null
   - classifier: null
+  - judgements: null
   - experiment: null
   - launcher: null
   - search: null

@@ -82,13 +82,14 @@ class VectorSettings:
 
 @dataclass
 class JudgementSettings:
-    """Files of human ratings on which training also scores its composition model."""
+    """Tests of meaning that a run's phrase vectors also take: files, or names such as bird."""
 
     similarity: str | None = None
     bird: str | None = None
     """A second file of rated pairs, such as BiRD, which gets a column of its own."""
     plausibility: str | None = None
     compositionality: str | None = None
+    relations: str | None = None
 
 
 @dataclass
@@ -114,6 +115,7 @@ class Config:
     folds: FoldSettings = field(default_factory=FoldSettings)
     heads: HeadSettings = field(default_factory=HeadSettings)
     compositionality: CompositionalitySettings = field(default_factory=CompositionalitySettings)
+    judgements: JudgementSettings = field(default_factory=JudgementSettings)
     device: str = "auto"
     seed: int = 0
     cache_dir: str | None = None
@@ -140,7 +142,6 @@ class TrainConfig(Config):
 
     controls: bool | None = None
     """Also score pmi + pos, and shuffled vectors. By default only in a sweep."""
-    judgements: JudgementSettings = field(default_factory=JudgementSettings)
     coordination: str | None = None
     """A treebank from which the model also learns the scope of coordination."""
     recursive: RecursiveSettings = field(default_factory=RecursiveSettings)

@@ -77,7 +77,6 @@ class Job(Generic[C]):
             "vectors.phrases": self.config.vectors.phrases,
             "coordination": settings.get("coordination"),
             "predictions": settings.get("predictions"),
-            **{f"judgements.{key}": path for key, path in settings.get("judgements", {}).items()},
             **{key: model_folder(settings[key]) for key in ("model", "init") if settings.get(key)},
         }
         for setting, path in paths.items():

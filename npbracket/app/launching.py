@@ -48,6 +48,7 @@ _SEARCHABLE = (
     "development_accuracy",
     "composition_auc_last",
     "spearman",
+    "f1",
     "cosine",
     "f1",
     "accuracy",

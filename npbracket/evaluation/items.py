@@ -4,8 +4,8 @@ A score is a function of how often each item is counted, so many resamples are s
 """
 
 import csv
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +18,7 @@ ITEMS_FILE = "items.tsv"
 
 _RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 50
 _ROUNDING = 1e-12
+_ARRAYS = ("names", "groups", "gold", "predicted", "is_covered")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,7 @@ class Items:
         return len(self.names)
 
     def __getitem__(self, chosen: np.ndarray) -> "Items":
-        arrays = {name: array for name, array in vars(self).items() if name != "statistic"}
-        return replace(self, **{name: array[chosen] for name, array in arrays.items()})
+        return Items(self.statistic, **{name: getattr(self, name)[chosen] for name in _ARRAYS})
 
     def by_group(self) -> dict[str, "Items"]:
         """Return the items of each group, in the order in which the groups first occur."""
@@ -56,6 +56,12 @@ class Items:
         if self.score() is None:
             return None
         return _middle(np.concatenate([_scores(self, counts) for counts in _resamples(self)]))
+
+
+def joined(parts: Sequence[Items]) -> Items:
+    """Put the items of several groups together."""
+    arrays = {name: np.concatenate([getattr(own, name) for own in parts]) for name in _ARRAYS}
+    return Items(parts[0].statistic, **arrays)
 
 
 class Difference(NamedTuple):

@@ -39,7 +39,6 @@ class Agreement(TypedDict, total=False):
     """The ends of the 95% interval of the main score."""
     coverage: float
     items: int
-    spearman_with_unknown: float | None
     by_name: Mapping[str, float | None]
     """The correlation in each row of results.tsv."""
     by_type: Mapping[str, "Agreement"]

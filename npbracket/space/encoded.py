@@ -36,7 +36,7 @@ def encoder_vectors(
 
     def build(folder: Path) -> None:
         log.info("Encoding %d words and %d phrases.", len(words), len(phrases))
-        vectors = _mean_states(texts, tokeniser, model.to(device, torch.float32).eval(), device)
+        vectors = mean_states(texts, tokeniser, model.to(device, torch.float32).eval(), device)
         save_file({"vectors": _narrowed(vectors, settings.dimensions)}, folder / "vectors")
 
     key = fingerprint(
@@ -46,7 +46,7 @@ def encoder_vectors(
 
 
 @torch.no_grad()
-def _mean_states(texts: list[str], tokeniser: Any, model: Any, device: torch.device) -> Tensor:
+def mean_states(texts: list[str], tokeniser: Any, model: Any, device: torch.device) -> Tensor:
     """Average the last layer over each text's tokens, as sentence-transformers does."""
     ids = tokeniser(texts, truncation=True)["input_ids"]
     lengths, size = np.array([len(tokens) for tokens in ids]), _BATCH_SIZES[device.type]

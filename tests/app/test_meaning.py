@@ -1,10 +1,13 @@
-"""The tasks and the builder behind kinds, compositionality and content heads."""
+"""The tasks and the builder behind meaning, kinds and content heads."""
 
 import numpy as np
 import pytest
+import torch
 
-from npbracket import Space
+from npbracket import Bracketer, Space
 from npbracket.app import bundle_heads
+from npbracket.app.tasks import meaning
+from npbracket.evaluation.items import paired_test, read_items
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.kinds import KindScorer
 from npbracket.space.formats import read_vectors
@@ -70,3 +73,71 @@ def test_the_builder_makes_both_assets(
     assert SignalFinder.load(tmp_path / "heads").parse(["the", "tea"]) == [1, -1]
     assert (KindScorer.load(tmp_path / "kinds").score("sugar milk") > 0.5).all()
     assert not (tmp_path / "kinds/space").exists()
+
+
+@pytest.fixture
+def relations_file(tmp_path):
+    firsts = {"oil": "fuel", "gas": "fuel", "tea": "drink", "milk": "drink"}
+    heads = ["barrel", "debt", "lake", "bank", "loan", "cable", "phone", "fish"]
+    rows = [f"{first} {head},{relation}\n" for first, relation in firsts.items() for head in heads]
+    (path := tmp_path / "relations.csv").write_text("".join(["compound,relation\n", *rows]))
+    return path
+
+
+def test_a_judgement_by_name_gives_what_its_own_task_does(
+    run_script, relations_file, tiny_files, monkeypatch
+):
+    files = {"tratz": relations_file, "bird": tiny_files / "pairs.csv"}
+    monkeypatch.setattr(meaning, "download", lambda name, _: files[name])
+    alone = run_script("evaluate", "task=relations", f"dataset.path={relations_file}")
+    assert alone.metrics["f1"] == 1
+    assert [row["name"] for row in alone.table("results")] == ["phrase", "head word", "both words"]
+    trained = run_script("train", "judgements.relations=tratz", "judgements.bird=bird")
+    assert trained.metrics["relations"]["by_split"] == alone.metrics["by_split"]
+    assert {"judgements.relations", "judgements.bird"} <= trained.metrics["origin"]["data"].keys()
+    ours, theirs = read_items(trained.folder), read_items(alone.folder)
+    assert [*ours] == ["bird", "relations"]
+    assert paired_test(ours["relations"], theirs["relations"]).gain == 0
+
+
+def test_a_test_that_covers_nothing_costs_no_trained_model(run_script, tmp_path):
+    (tmp_path / "odd.csv").write_text("word1,word2,score\nzorb,blick,1\n")
+    run = run_script("train", "judgements.similarity=odd.csv")
+    assert "similarity" not in run.metrics
+    assert (run.folder / "model/model.json").is_file()
+    assert "none of the" in run_script("evaluate", "task=meaning", "judgements.bird=odd.csv").error
+
+
+def test_a_recursive_model_is_rated_on_its_own_vectors(run_script, tiny_files, tiny_cache):
+    pairs, phrases = tiny_files / "pairs.csv", tiny_files / "phrases.csv"
+    small = ["experiment=recursive", "training.epochs=1", "recursive.width=6"]
+    trained = run_script("train", *small, f"judgements.similarity={pairs}")
+    model = Bracketer.load(trained.folder / "model")
+    first, second, head = model.compose(["crude oil", "gas barrel", "oil"])
+    assert read_items(trained.folder)["similarity"].predicted[0] == pytest.approx(first @ second)
+    base = [f"model={trained.folder}/model", f"cache_dir={tiny_cache.root}"]
+    rated = run_script("evaluate", "task=similarity", f"dataset.path={pairs}", base=base)
+    assert float(rated.table("predictions")[0]["cosine"]) == pytest.approx(first @ second, abs=1e-5)
+    rated = run_script("evaluate", "task=meaning", f"judgements.plausibility={phrases}", base=base)
+    cosine = read_items(rated.folder)["plausibility"].predicted[0]
+    assert cosine == pytest.approx(first @ head, abs=1e-5)
+
+
+def test_a_whole_phrase_encoder_is_rated(run_script, tiny_files, tmp_path):
+    transformers = pytest.importorskip("transformers")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "crude", "oil", "gas", "barrel"]
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 8}
+    config = transformers.BertConfig(vocab_size=len(pieces), num_hidden_layers=2, **sizes)
+    (encoder := transformers.BertModel(config).eval()).save_pretrained(tmp_path / "bert")
+    (tmp_path / "bert/vocab.txt").write_text("\n".join(pieces))
+    base = ["task=similarity", "encoder.whole=bert", f"dataset.path={tiny_files}/pairs.csv"]
+    run = run_script("evaluate", base=base)
+    first, second = encoder(torch.tensor([[2, 5, 6, 3], [2, 7, 8, 3]])).last_hidden_state.mean(1)
+    cosine = torch.cosine_similarity(first, second, 0).item()
+    assert float(run.table("predictions")[0]["cosine"]) == pytest.approx(cosine, abs=1e-5)
+    assert "does not use composition" in run_script("evaluate", "composition=dil", base=base).error
+
+
+def test_single_words_take_no_composition(run_script, tiny_files):
+    words = f"dataset.path={tiny_files}/words.csv"
+    assert "no part" in run_script("evaluate", "task=similarity", words, "composition=dil").error

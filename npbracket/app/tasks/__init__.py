@@ -14,6 +14,7 @@ from npbracket.app.task import (
 from npbracket.app.tasks import (
     bracketing,
     heads,
+    kinds,
     meaning,
     prepare,
     recursive,
@@ -42,17 +43,26 @@ _OF_ENCODERS = {
 
 
 def _cross_validating(config: Config) -> list[str]:
-    of_features = [name for name in ("encoder", "heads") if name in config.features]
+    of_features = ["heads"] if "heads" in config.features else []
+    if "encoder" in config.features:
+        of_features += [f"encoder.{key}" for key in vars(config.encoder) if key != "whole"]
     labels = [*PHRASES, "dataset.tags", "dataset.limit", "folds"]
     if config.dataset.phrases == "plain":
         labels.append("dataset.phrases")
     return [*labels, *COMPOSITION, "features", "classifier", *of_features]
 
 
+def _judging(config: Config) -> list[str]:
+    reads = ["judgements", "dataset.encoding"]
+    if config.judgements.relations:
+        reads.append("folds.seed")
+    if config.judgements.compositionality and config.corpus.path:
+        reads += ["corpus", "compositionality"]
+    return reads
+
+
 def _training(config: TrainConfig) -> list[str]:
-    of_ratings = ["compositionality"] if config.judgements.compositionality else []
-    extras = ["controls", "judgements", "coordination", "objective"]
-    return [*_cross_validating(config), *extras, *of_ratings]
+    return [*_cross_validating(config), *_judging(config), "controls", "coordination", "objective"]
 
 
 def _recursive(config: TrainConfig) -> list[str]:
@@ -64,16 +74,30 @@ def _recursive(config: TrainConfig) -> list[str]:
     model = ["composition", *network, "init", *([] if config.init else SPACE)]
     if config.task == recursive.WITH_ENCODER:
         model += ["encoder.models", "encoder.depth", "encoder.use_sentences"]
-    return [*labels, *training, *model, "controls", "objective"]
+    return [*labels, *training, *model, *_judging(config), "controls", "objective"]
 
 
 def _scoring(config: EvaluateConfig) -> list[str]:
-    system = ["predictions"] if config.predictions else MODEL
+    system = ["predictions"] if config.predictions else [*MODEL, *_judging(config)]
     return [*PHRASES, "dataset.tags", "dataset.phrases", *system]
 
 
+def _phrase_vectors(config: EvaluateConfig) -> tuple[str, ...]:
+    if config.model:
+        return MODEL
+    return ("encoder.whole", "encoder.revision") if config.encoder.whole else COMPOSITION
+
+
 def _rating(config: EvaluateConfig) -> list[str]:
-    return [*TABLE, *(MODEL if config.model else COMPOSITION)]
+    return [*TABLE, *_phrase_vectors(config)]
+
+
+def _relations(config: EvaluateConfig) -> list[str]:
+    return [*_rating(config), "folds.seed"]
+
+
+def _meaning(config: EvaluateConfig) -> list[str]:
+    return [*_judging(config), *_phrase_vectors(config)]
 
 
 def _finding_heads(config: EvaluateConfig) -> list[str]:
@@ -96,7 +120,7 @@ TRAINING_TASKS |= {
     "heads": Task(heads.train_finder, [*FILE, "corpus", "heads"]),
     # It is given the settings of the run that it prepares for, whatever those are.
     "prepare": Task(prepare.prepare_cache, changed_settings),
-    "kinds": Task(meaning.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
+    "kinds": Task(kinds.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
 }
 EVALUATION_TASKS |= {
     "bracketing": Task(bracketing.score_answers, _scoring),
@@ -104,12 +128,14 @@ EVALUATION_TASKS |= {
     "coordination": Task(
         bracketing.score_coordination, [*FILE, *COMPOSITION], patterns=(COORDINATED,)
     ),
-    "similarity": Task(vectors.score_similarity, _rating),
-    "plausibility": Task(vectors.score_plausibility, _rating),
+    "similarity": Task(meaning.score_similarity, _rating),
+    "plausibility": Task(meaning.score_plausibility, _rating),
     "reconstruction": Task(vectors.score_reconstruction, [*COMPOSITION, "model"]),
     "heads": Task(heads.score_heads, _finding_heads),
     "induction": Task(heads.score_induction, _finding_heads),
-    "kinds": Task(meaning.score_kinds, _scoring_kinds),
-    "compositionality": Task(meaning.score_own_phrases, _compositionality),
+    "kinds": Task(kinds.score_kinds, _scoring_kinds),
+    "compositionality": Task(meaning.score_compositionality, _compositionality),
+    "relations": Task(meaning.score_relations, _relations),
+    "meaning": Task(meaning.score_judgements, _meaning),
     "sweep": Task(sweep.report_sweep, ["sweep"]),
 }

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job
+from npbracket.app.tasks.meaning import prepare_judgements
 from npbracket.bracketing.paper.coordination import scopes
 from npbracket.common.writing import write_table
 from npbracket.datasets.coordination import read_coordinations
@@ -12,6 +13,7 @@ from npbracket.evaluation.comparison import compare
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.cross_validation import Study
 from npbracket.evaluation.other_systems import read_answers
+from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.scoring import Scores
 from npbracket.language.phrase import Phrase
@@ -19,7 +21,7 @@ from npbracket.language.phrase import Phrase
 
 def score_answers(job: Job[EvaluateConfig]) -> Report:
     """Score a saved model, the bundled one, or the trees that another system has written."""
-    config = job.config
+    config, judge = job.config, prepare_judgements(job)
     if config.predictions:
         path, phrases = job.input("predictions", config.predictions), _test_set(job, "all")
         scores, name = Scores(phrases, read_answers(path, phrases)), path.stem
@@ -28,7 +30,7 @@ def score_answers(job: Job[EvaluateConfig]) -> Report:
         scores, name = Scores.of(job.model, phrases), "model"
     questions = [{"phrase": phrase.text, "sentence": phrase.sentence} for phrase in phrases]
     write_table(job.output / "to_predict.tsv", questions)
-    return scores.report(config.name or name)
+    return judge(scores.report(config.name or name), lambda: PhraseVectors.of_model(job.model))
 
 
 def _test_set(job: Job[EvaluateConfig], usual: str) -> list[Phrase]:

@@ -1,90 +1,156 @@
-"""Tasks about what phrases mean: whether they are kinds of their words, and how literal."""
+"""Tests of what phrase vectors mean: as tasks of their own, and as any run's `judgements`."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from npbracket.app.config import Config, EvaluateConfig
+from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import C, Job
-from npbracket.composition.composer import Composer
-from npbracket.composition.compositionality import Compositionality, score_compositionality
-from npbracket.composition.fitted import FittedComposition, fit_composition
-from npbracket.datasets.judgements import JudgedPhrase, read_phrases_to_score
-from npbracket.datasets.kinds import KindPhrase, read_kinds
-from npbracket.evaluation.compositionality import report_compositionality
-from npbracket.evaluation.kinds import evaluate_kinds
-from npbracket.evaluation.report import Report
-from npbracket.heads.kinds import KindScorer
+from npbracket.app.tasks.vectors import fitted_to, phrase_vectors
+from npbracket.composition.compositionality import Compositionality
+from npbracket.composition.fitted import fit_composition
+from npbracket.datasets.columns import ColumnNames
+from npbracket.datasets.downloads import TERMS, download
+from npbracket.datasets.judgements import (
+    JudgedPhrase,
+    read_phrase_scores,
+    read_phrases_to_score,
+    read_rated_pairs,
+)
+from npbracket.datasets.relations import read_relations
+from npbracket.errors import NpbracketError
+from npbracket.evaluation.compositionality import compositionality, report_compositionality
+from npbracket.evaluation.judgements import acceptability, similarity
+from npbracket.evaluation.phrase_vectors import PhraseVectors
+from npbracket.evaluation.relations import PHRASE, classify_relations
+from npbracket.evaluation.report import Report, Row
 from npbracket.space.formats import write_vectors
 from npbracket.space.space import Space
 
-_QUICK_MODELS = ("add", "mult", "wadd", "dil", "fulladd", "lexfunc")
+log = logging.getLogger(__name__)
+
+Test = Callable[[PhraseVectors], Report]
 
 
-def train_kinds(job: Job[Config]) -> Report:
-    """Save a scorer of kinds in the run's folder, and score it with each phrase left out."""
-    phrases = _kind_phrases(job)
-    composers = _composers(job, job.trainer.composition)
-    scorer = KindScorer.train(phrases, job.space)
-    scorer.save(job.output / "model")
-    return evaluate_kinds(phrases, scorer, job.space, composers)
-
-
-def score_kinds(job: Job[EvaluateConfig]) -> Report:
-    """Score a saved scorer of kinds or the bundled one, beside the tests that need no labels."""
-    phrases, scorer = _kind_phrases(job), KindScorer.load(job.config.model, job.device)
-    own = _fitted(job, scorer.space) if job.config.model else job.trainer.composition
-    return evaluate_kinds(phrases, scorer, own.space, _composers(job, own))
-
-
-def _kind_phrases(job: Job[C]) -> list[KindPhrase]:
-    how = job.config.dataset.encoding, job.config.dataset.columns
-    return [phrase for path in job.dataset_paths for phrase in read_kinds(path, *how)]
-
-
-def _composers(job: Job[C], own: FittedComposition) -> dict[str, Composer]:
-    """Return the run's own composer and, outside a sweep, those that fit in a moment."""
-    composers = {own.composer.spec["name"]: own.composer}
-    if not job.is_in_sweep and own.cost["phrases"]:
-        for name in (name for name in _QUICK_MODELS if name not in composers):
-            composers[name] = fit_composition(own.space, name, cache_dir=job.cache.root).composer
-    return composers
-
-
-def score_own_phrases(job: Job[EvaluateConfig]) -> Report:
-    """Score the compositionality of the dataset's phrases, and write their observed vectors."""
-    config = job.config
-    how = config.dataset.encoding, config.dataset.columns
-    phrases = [phrase for path in job.dataset_paths for phrase in read_phrases_to_score(path, *how)]
-    if config.model:
-        model = FittedComposition(job.model.space, job.model.composer)
-    elif config.space.path and config.corpus.path:
-        model = _fitted(job, Space.load(config.space.path, job.device))
-    else:
-        model = job.trainer.composition
-    scores = compositionality_of(job, model, phrases)
-    vectors = {"_".join(s.phrase.split()): s.observed for s in scores if s.observed is not None}
-    (job.output / "observed.txt").unlink(missing_ok=True)  # an earlier run's
-    if vectors:
-        write_vectors(
-            job.output / "observed.txt", [*vectors], np.array([*vectors.values()]), "word2vec"
+def score_similarity(job: Job[EvaluateConfig]) -> Report:
+    """Correlate the cosines of words or phrases with people's ratings of their similarity."""
+    config, pairs = job.config, _read_dataset(job, read_rated_pairs)
+    if config.model or config.encoder.whole or any(len(p.first + p.second) > 2 for p in pairs):
+        return similarity(phrase_vectors(job), pairs)
+    if (name := config.composition["name"]) != "wadd":
+        raise NpbracketError(
+            f"These are single words, so composition={name} would play no part. Leave it out."
         )
+    # Addition has nothing to fit, so the space needs no observed phrases.
+    words = fit_composition(job.space, "add", cache_dir=job.cache.root)
+    return similarity(PhraseVectors.of_composition(words), pairs)
+
+
+def score_plausibility(job: Job[EvaluateConfig]) -> Report:
+    """Correlate the plausibility measures with people's ratings of phrases."""
+    phrases = _read_dataset(job, read_phrase_scores)
+    return acceptability(phrase_vectors(job), phrases)
+
+
+def score_relations(job: Job[EvaluateConfig]) -> Report:
+    """Classify the relation within each compound, from its vector."""
+    config, dataset = job.config, job.config.dataset
+    splits = read_relations(job.dataset_paths, dataset.encoding, dataset.columns, config.folds.seed)
+    return classify_relations(phrase_vectors(job), splits, config.name or PHRASE)
+
+
+def score_compositionality(job: Job[EvaluateConfig]) -> Report:
+    """Score the compositionality of the dataset's phrases, and write their observed vectors."""
+    config, phrases = job.config, _read_dataset(job, read_phrases_to_score)
+    if config.space.path and config.corpus.path:  # the corpus only shows the phrases in use
+        space = Space.load(config.space.path, job.device)
+        vectors = PhraseVectors.of_composition(fitted_to(job, space))
+    else:
+        vectors = phrase_vectors(job)
+    scores = _compositionality(job, vectors, phrases)
+    seen = {"_".join(s.phrase.split()): s.observed for s in scores if s.observed is not None}
+    if seen:
+        write_vectors(job.output / "observed.txt", [*seen], np.array([*seen.values()]), "word2vec")
     return report_compositionality(scores, phrases)
 
 
-def compositionality_of(
-    job: Job[C], model: FittedComposition, phrases: list[JudgedPhrase]
+def score_judgements(job: Job[EvaluateConfig]) -> Report:
+    """Take every test that is named under `judgements`, and nothing else."""
+    if not any(asdict(job.config.judgements).values()):
+        raise NpbracketError("task=meaning needs tests. Add judgements=open, or set its keys.")
+    report = prepare_judgements(job)(Report([], {}), lambda: phrase_vectors(job))
+    return replace(report, results=report.tables["meaning"], tables={})
+
+
+def prepare_judgements(job: Job[C]) -> Callable[[Report, Callable[[], PhraseVectors]], Report]:
+    """Return a function that adds the tests under `judgements` to a report, given the vectors.
+
+    Their files are read now, so that a faulty one stops the run before it trains.
+    """
+    given = asdict(job.config.judgements)
+    tests = {key: _read_test(job, key, source) for key, source in given.items() if source}
+
+    def judge(report: Report, make_vectors: Callable[[], PhraseVectors]) -> Report:
+        if not tests:
+            return report
+        vectors, results = make_vectors(), {}
+        for key, test in tests.items():
+            try:
+                results[key] = test(vectors)
+            except NpbracketError as error:  # a trained model must not be lost for this
+                if not report.results:
+                    raise
+                log.warning("WARNING: judgements.%s has no score. %s", key, error)
+        return replace(
+            report,
+            metrics={**report.metrics, **{key: own.metrics for key, own in results.items()}},
+            tables={**report.tables, "meaning": _summary(results)},
+            items={key: items for key, own in results.items() for items in own.items.values()},
+        )
+
+    return judge
+
+
+def _read_test(job: Job[C], key: str, source: str) -> Test:
+    if source in TERMS:
+        source = str(download(source, job.cache.root))
+    path, encoding = job.input(f"judgements.{key}", source), job.config.dataset.encoding
+    if key == "relations":
+        splits = read_relations([path], encoding, seed=job.config.folds.seed)
+        return partial(classify_relations, splits=splits)
+    if key == "plausibility":
+        return partial(acceptability, phrases=read_phrase_scores(path, encoding))
+    if key == "compositionality":
+        phrases = read_phrase_scores(path, encoding)
+        return lambda own: report_compositionality(_compositionality(job, own, phrases), phrases)
+    return partial(similarity, pairs=read_rated_pairs(path, encoding))
+
+
+def _summary(results: dict[str, Report]) -> list[Row]:
+    """Give each test's headline."""
+    rows = []
+    for key, report in results.items():
+        headline = report.results[0]
+        statistic = "f1" if "f1" in headline else "spearman"
+        row = {"name": key, "statistic": statistic, "score": headline[statistic]}
+        rows.append(row | {name: headline.get(name) for name in ("low", "high", "coverage")})
+    return rows
+
+
+def _read_dataset(job: Job[C], read: Callable[[Path, str, ColumnNames], list[Any]]) -> list[Any]:
+    dataset = job.config.dataset
+    return [
+        row for path in job.dataset_paths for row in read(path, dataset.encoding, dataset.columns)
+    ]
+
+
+def _compositionality(
+    job: Job[C], vectors: PhraseVectors, phrases: Sequence[JudgedPhrase]
 ) -> list[Compositionality]:
-    """Score phrases as the run's corpus uses them, or else by the space's own observed vectors."""
     corpus = job.corpus if job.config.corpus.path else None
-    texts = [" ".join(phrase.words) for phrase in phrases]
-    return score_compositionality(model, texts, corpus, job.config.compositionality.min_count)
-
-
-def _fitted(job: Job[EvaluateConfig], space: Space) -> FittedComposition:
-    config = job.config
-    return fit_composition(
-        space,
-        config.composition,
-        training=config.training,
-        seed=config.seed,
-        cache_dir=job.cache.root,
-    )
+    return compositionality(vectors, phrases, corpus, job.config.compositionality.min_count)

@@ -6,6 +6,7 @@ from typing import cast
 
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
+from npbracket.app.tasks.meaning import prepare_judgements
 from npbracket.app.tasks.training import TrialReport
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.learnt import LearntPhrases
@@ -14,6 +15,7 @@ from npbracket.bracketing.recursive.splitting import Split
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
+from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.report import Report, plot_curves
 from npbracket.evaluation.scoring import Scores, ask, set_learnt_aside
 from npbracket.language.phrase import Phrase
@@ -25,6 +27,7 @@ WITH_ENCODER = "recursive_encoder"
 def train_recursive(job: Job[TrainConfig]) -> Report:
     """Save a model in the run's folder, and report its scores on the test part of the labels."""
     config, trainer = job.config, _trainer(job)
+    judge = prepare_judgements(job)
     split = trainer.split(job.written_phrases())
     if trainer.init and trainer.init.learnt:
         split = _validating_on_new_phrases(split, trainer.init.learnt)
@@ -57,7 +60,8 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
         report.results.append({**row})
         metrics["controls"] = {NO_VECTORS: row}
     kind = TrialReport if job.is_in_search else Report
-    return kind(report.results, metrics, report.predictions, report.tables)
+    report = kind(report.results, metrics, report.predictions, report.tables)
+    return judge(report, lambda: PhraseVectors.of_model(model))
 
 
 def _validating_on_new_phrases(split: Split, learnt: LearntPhrases) -> Split:

@@ -4,30 +4,17 @@ import logging
 from typing import Any, cast
 
 from npbracket.app.config import TrainConfig
-from npbracket.app.job import Job, existing
-from npbracket.app.tasks.meaning import compositionality_of
-from npbracket.datasets.judgements import (
-    read_phrase_scores,
-    read_phrases_to_score,
-    read_rated_pairs,
-)
-from npbracket.evaluation import judgements
-from npbracket.evaluation.compositionality import report_compositionality
+from npbracket.app.job import Job
+from npbracket.app.tasks.meaning import prepare_judgements
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.cross_validation import CrossValidation
 from npbracket.evaluation.metrics import Metrics, Objective
+from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.report import Report, plot_curves
 from npbracket.evaluation.scoring import Scores
 
 log = logging.getLogger(__name__)
-
-# For each key under `judgements`, how its file is read and how it is scored.
-_RATINGS: dict[str, tuple[Any, Any]] = {
-    "similarity": (read_rated_pairs, judgements.similarity),
-    "bird": (read_rated_pairs, judgements.similarity),
-    "plausibility": (read_phrase_scores, judgements.acceptability),
-}
 
 
 class TrialReport(Report):
@@ -41,13 +28,7 @@ class TrialReport(Report):
 def train_bracketer(job: Job[TrainConfig]) -> Report:
     """Save a bracketer in the run's folder, and report its held-out scores."""
     config = job.config
-    ratings = {
-        name: read(existing(path), config.dataset.encoding)
-        for name, (read, _) in _RATINGS.items()
-        if (path := getattr(config.judgements, name))
-    }
-    path = config.judgements.compositionality
-    compounds = read_phrases_to_score(existing(path), config.dataset.encoding) if path else []
+    judge = prepare_judgements(job)
     phrases = job.phrases()
     trainer, result = job.trainer, CrossValidation.of(job.trainer, phrases)
     result.model.save(job.output / "model")
@@ -67,11 +48,6 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
     if job.is_in_sweep if config.controls is None else config.controls:
         results += (controls := result.controls())
         metrics["controls"] = {row["name"]: row for row in controls}
-    for key, items in ratings.items():
-        metrics[key] = _RATINGS[key][1](space, composer, items).metrics
-    if compounds:
-        scores = compositionality_of(job, trainer.composition, compounds)
-        metrics["compositionality"] = report_compositionality(scores, compounds).metrics
     if trainer.coordinations:
         coordination = validate_coordinator(space, composer, trainer.coordinations)
         tables["coordination"], metrics["coordination"] = coordination.results, coordination.metrics
@@ -79,8 +55,9 @@ def train_bracketer(job: Job[TrainConfig]) -> Report:
         plot_curves(cost["curves"], job.output / "curves.png")
     if not job.is_in_search:
         _warn_if_nothing_learnt(held_out)
-    report = TrialReport if job.is_in_search else Report
-    return report(results, cast(Metrics, metrics), scored.predictions, tables)
+    kind = TrialReport if job.is_in_search else Report
+    report = kind(results, cast(Metrics, metrics), scored.predictions, tables)
+    return judge(report, lambda: PhraseVectors.of_composition(trainer.composition))
 
 
 def _objective(name: str, result: CrossValidation) -> Objective:

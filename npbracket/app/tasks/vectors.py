@@ -1,36 +1,35 @@
-"""Evaluations of a space and a composition model, with no classifier."""
-
-import logging
+"""Which phrase vectors a run rates, and how close a composition comes to the observed ones."""
 
 from npbracket.app.config import EvaluateConfig
-from npbracket.app.job import Job
-from npbracket.composition.composer import Composer
-from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
+from npbracket.app.job import C, Job
+from npbracket.composition.fitted import FittedComposition, fit_composition
 from npbracket.errors import NpbracketError
-from npbracket.evaluation import judgements
+from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.report import Report
 from npbracket.space.space import Space
 
-log = logging.getLogger(__name__)
+
+def phrase_vectors(job: Job[EvaluateConfig]) -> PhraseVectors:
+    """Return the vectors of `model`, of `encoder.whole`, or else of the fitted `composition`."""
+    encoder = job.config.encoder
+    if job.config.model:
+        return PhraseVectors.of_model(job.model)
+    if encoder.whole:
+        return PhraseVectors.of_encoder(encoder.whole, encoder.revision, job.device)
+    return PhraseVectors.of_composition(job.trainer.composition)
 
 
-def score_similarity(job: Job[EvaluateConfig]) -> Report:
-    """Correlate the cosines of words or phrases with people's ratings of their similarity."""
-    how = job.config.dataset.encoding, job.config.dataset.columns
-    pairs = [pair for path in job.dataset_paths for pair in read_rated_pairs(path, *how)]
-    if job.config.model or any(len(pair.first + pair.second) > 2 for pair in pairs):
-        return judgements.similarity(*_space_and_composer(job), pairs)
-    if (name := job.config.composition["name"]) != "wadd":
-        log.warning("WARNING: these are single words, so composition=%s plays no part.", name)
-    return judgements.similarity(job.space, None, pairs)
-
-
-def score_plausibility(job: Job[EvaluateConfig]) -> Report:
-    """Correlate the plausibility measures with people's ratings of phrases."""
-    how = job.config.dataset.encoding, job.config.dataset.columns
-    phrases = [phrase for path in job.dataset_paths for phrase in read_phrase_scores(path, *how)]
-    return judgements.acceptability(*_space_and_composer(job), phrases)
+def fitted_to(job: Job[C], space: Space) -> FittedComposition:
+    """Fit the run's composition model to a space other than the job's own."""
+    config = job.config
+    return fit_composition(
+        space,
+        config.composition,
+        training=config.training,
+        seed=config.seed,
+        cache_dir=job.cache.root,
+    )
 
 
 def score_reconstruction(job: Job[EvaluateConfig]) -> Report:
@@ -45,10 +44,3 @@ def score_reconstruction(job: Job[EvaluateConfig]) -> Report:
         raise NpbracketError("The space has too few observed phrases to hold any out. Add some.")
     metrics = {"cosine": rows[0]["cosine"], "reconstruction": {row["name"]: row for row in rows}}
     return Report(rows, metrics | {"cost": cost})
-
-
-def _space_and_composer(job: Job[EvaluateConfig]) -> tuple[Space, Composer]:
-    if job.config.model:
-        return job.model.space, job.model.composer
-    composer, _ = job.composition
-    return job.space, composer

@@ -1,0 +1,6 @@
+# @package _global_
+name: bundled
+model: bundled
+dataset:
+  download: gum
+  phrases: plain

@@ -1,0 +1,6 @@
+# @package _global_
+name: large
+model: large
+dataset:
+  download: gum
+  phrases: plain

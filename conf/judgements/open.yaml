@@ -1,0 +1,4 @@
+# The tests of meaning that download by name.
+similarity: simlex
+bird: bird
+relations: tratz
