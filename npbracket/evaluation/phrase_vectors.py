@@ -1,5 +1,6 @@
 """What every test of meaning rates: a composition model, a bracketing model, or an encoder."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,8 @@ from npbracket.language.tagger import is_term, lemma_of
 from npbracket.language.tree import is_binary
 from npbracket.space.encoded import mean_states
 from npbracket.space.space import Space
+
+log = logging.getLogger(__name__)
 
 Words = tuple[str, ...]
 Found = dict[Words, np.ndarray]
@@ -90,6 +93,8 @@ def words_at(space: Space, rows: torch.Tensor) -> list[Words]:
 
 
 def _composed(model: FittedComposition, phrases: Sequence[Words]) -> Found:
+    if long := sum(len(words) not in _TREES for words in phrases):
+        log.info("A composition model does not cover the %d phrases of over two words.", long)
     parsed = []
     for length, positions in by_length(phrases).items():
         if length in _TREES:

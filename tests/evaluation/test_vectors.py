@@ -112,7 +112,7 @@ def test_acceptability_leads_with_the_head_cosine(added):
     assert (report.results[0]["name"], report.metrics["spearman"]) == ("head_cosine", -1)
     assert report.predictions[1]["head_cosine"] == pytest.approx(cosine(25))
     with pytest.raises(NpbracketError, match="at most two"):
-        judgements.acceptability(added, [JudgedPhrase(("crude", "oil", "bank"), 1)])
+        added([("crude", "oil", "bank")])
 
 
 def test_plausibility_is_measured_among_a_model_s_own_vectors(space):
