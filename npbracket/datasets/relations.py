@@ -1,5 +1,6 @@
 """Noun compounds labelled with the relation between their words, such as those of Tratz (2011)."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -102,7 +103,8 @@ def _compound(row: Row, part_of_file: str | None) -> Compound:
     part = _PARTS.get(row[_PART].lower()) if _PART in row.cells else part_of_file
     if _PART in row.cells and not part:
         raise row.place.error(f"{row[_PART][:40]!r} is no part. Write train, val or test.")
-    return Compound(modifier, head, row[_RELATION].lower(), part, row.place)
+    relation = unicodedata.normalize("NFKC", row[_RELATION]).lower().removesuffix(".")
+    return Compound(modifier, head, relation, part, row.place)
 
 
 def _split(name: str, listed: Sequence[Compound], seed: int) -> RelationSplit:

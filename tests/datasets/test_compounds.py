@@ -45,7 +45,9 @@ def test_a_table_without_parts_is_split_by_the_seed_however_it_is_laid_out(tmp_p
     assert [*map(len, expected)] == [14, 2, 4]
     assert sorted(row for part in expected for row in part) == sorted(ROWS)
     assert parts(*read_relations([plain], seed=1)) != expected
-    whole = [(relation.upper(), f"{modifier} {head}".title()) for modifier, head, relation in ROWS]
+    whole = [
+        (f"{relation.upper()}.", f"{modifier} {head}".title()) for modifier, head, relation in ROWS
+    ]
     path = write(tmp_path / "own.csv", [("Relation", "Compound"), *whole[::-1], whole[0]], ";")
     assert parts(*read_relations([path])) == expected
     path = write(tmp_path / "named.csv", [("x", "y"), *whole], ",")
