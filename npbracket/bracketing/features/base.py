@@ -27,6 +27,9 @@ class EncoderSettings:
 
     models: list[str] = field(default_factory=lambda: ["google-bert/bert-base-uncased"])
     """Hugging Face names or folders. Their features are joined."""
+    revision: str | None = None
+    whole: str | None = None
+    """An encoder of whole phrases, whose vectors the tasks on meaning rate."""
     depth: float = 0.67
     """The share of the layers to run. Syntax is clearest in the middle ones."""
     use_sentences: bool = True
