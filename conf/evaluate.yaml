@@ -2,6 +2,7 @@
 defaults:
   - evaluate_schema
   - both_scripts
+  - baseline: null
   - _self_
 hydra:
   job:

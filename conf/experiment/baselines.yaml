@@ -9,4 +9,4 @@ hydra:
     dir: multirun/table/baselines
   sweeper:
     params:
-      +baseline: bundled,large,minilm
+      baseline: bundled,large,minilm

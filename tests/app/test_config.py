@@ -20,6 +20,7 @@ CHOICES = {
 # An experiment chooses from other groups. Their own choices are independent, and share a test.
 COMMANDS = [
     *CHOICES.pop("experiment"),
+    *CHOICES.pop("baseline"),
     *map(" ".join, zip_longest(*CHOICES.values(), fillvalue="")),
 ]
 
@@ -35,7 +36,8 @@ def names_in(group):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_choice_composes(command):
-    config = composed("train", *command.split(), "corpus.path=texts")
+    script = "evaluate" if command.startswith("baseline=") else "train"
+    config = composed(script, *command.split(), "corpus.path=texts")
     assert config.task in {*TRAINING_TASKS, *EVALUATION_TASKS}
     assert expand_names(config.features)
     assert Composer(config.composition, 2).spec.items() >= config.composition.items()

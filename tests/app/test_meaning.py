@@ -60,7 +60,7 @@ def test_the_bundled_finder_is_scored_without_a_corpus(run_script, tiny_files):
     base = [f"dataset.path={tiny_files}/heads.dp"]
     run = run_script("evaluate", "task=heads", "heads.convention=content", base=base)
     assert run.metrics["accuracy"] == 1
-    assert "heads.convention=content" in run_script("evaluate", "task=induction", base=base).error
+    assert "model=bundled" in run_script("evaluate", "task=induction", base=base).error
 
 
 def test_the_builder_makes_both_assets(
