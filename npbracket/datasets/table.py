@@ -105,7 +105,9 @@ def _json_object(line: Record) -> dict[str, Any]:
 
 def _json_array(start: Place, lines: Iterable[Record]) -> list[tuple[Record, dict[str, Any]]]:
     try:
-        items = json.loads("\n".join(str(line.content) for line in lines))
+        items = json.loads(
+            "\n".join("" if line.is_comment else str(line.content) for line in lines)
+        )
     except (ValueError, RecursionError) as error:
         place = Place(start.path, start.line + getattr(error, "lineno", 1) - 1)
         raise place.error(

@@ -8,7 +8,7 @@ from npbracket.language.english import ABBREVIATIONS, FINAL_ABBREVIATIONS
 from npbracket.language.tree import Span
 
 _SPACES = re.compile(r"[\s\u200b\ufeff]+")
-_BULLET = re.compile(r"^ ?[-–—*] ")
+_BULLET = re.compile(r"^ ?(?:[-–—*]|\d{1,4}[.)]) ")  # or a list's number
 _ABBREVIATION = re.compile(f"{ABBREVIATIONS}|{FINAL_ABBREVIATIONS}")
 _DOUBLE_QUOTES, _SINGLE_QUOTES = '"“”„«»', "'‘’"
 _QUOTES = _DOUBLE_QUOTES + _SINGLE_QUOTES

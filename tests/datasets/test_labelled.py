@@ -38,6 +38,7 @@ SAME_AS_CLEAN = {
     "determiners": "phrase,label\nThe café menu board,left\na cheap garden hose,right",
     "punctuation": "phrase,label\n“café menu board”,left\n- cheap garden hose.,right",
     "listed brackets": "* (café menu) board.\n* cheap (garden hose).",
+    "numbered": "1. (café menu) board\n2) cheap (garden hose)",
     "own output": '{"phrase": "the café menu board", "tree": "(the ((café menu) board))", '
     '"bracketing": "left", "probability": 0.9, "unknown": []}\n'
     '{"phrase": "red car", "tree": "(red car)"}\n'

@@ -15,6 +15,7 @@ from npbracket.datasets.source import read_files
 from npbracket.datasets.unlabelled import read_list
 from npbracket.errors import NpbracketError
 from npbracket.language.tree import LEFT, RIGHT
+from npbracket.language.typography import without_outer_marks
 from npbracket.space.exchange import import_vectors
 from npbracket.space.formats import FORMATS, read_vectors, write_vectors
 
@@ -118,6 +119,10 @@ def test_a_word_may_hold_brackets():
 def test_treebanks(name):
     (phrase,) = read_phrases(HERE / "treebanks" / name)
     assert (phrase.text, phrase.tags, phrase.tree) == ("olive oil bottles", "NNN", LEFT)
+
+
+def test_a_lists_numbers_are_no_words():
+    assert [without_outer_marks(row.text) for row in listed("numbered.txt")] == KITCHEN_AND_GARDEN
 
 
 def test_an_unknown_header_is_no_phrase():
