@@ -26,7 +26,7 @@ from npbracket.language.tagger import (
 
 _MARKED = re.compile(
     r"""(?P<opening>[("“‘'\[]*)(?P<bare>.+?)(?P<owner>['’][sS]|(?<=[sS])['’])?"""
-    r"""(?P<closing>[)"”’'\],;:]*)""",
+    r"""(?P<closing>[)"”’'\],;:]{0,20})""",  # unbounded, a run of marks takes quadratic time
     re.DOTALL,
 )
 _ENDINGS, _FUNCTION_WORDS, _EMBEDDED = 2048, 1024, 24
