@@ -166,6 +166,7 @@ class CrossValidation:
         """The accuracy with its `interval`, and the other bracketing figures of metrics.json."""
         return self.held_out.metrics() | Metrics(
             development_accuracy=self.development_accuracy,
+            development_phrases=int((~self.held_out.is_scored).sum()),
             strength=self.strength,
             labels=int(self.study.labelled.sum()),
             fallback_share=self.study.fallback_share(),

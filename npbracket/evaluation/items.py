@@ -6,6 +6,7 @@ A score is a function of how often each item is counted, so many resamples are s
 import csv
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,7 @@ ITEMS_FILE = "items.tsv"
 _RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 50
 _ROUNDING = 1e-12
 _ARRAYS = ("names", "groups", "gold", "predicted", "is_covered")
+_MODELS_REMEMBERED = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,21 +83,32 @@ def paired_test(first: Items, second: Items) -> Difference | None:
     two-sided p value comes from the bootstrap's standard error. A count of resamples could never
     be small enough to survive a correction for many comparisons.
     """
-    first, second = (own[np.lexsort((own.gold, own.names, own.groups))] for own in (first, second))
+    first, second = _in_order(first), _in_order(second)
     questions = ("statistic", "names", "groups", "gold")
     if not all(np.array_equal(getattr(first, key), getattr(second, key)) for key in questions):
         return None
     is_shared = first.is_covered & second.is_covered
-    first, second = first[is_shared], second[is_shared]
-    ours, theirs = first.score(), second.score()
+    ours, theirs = first[is_shared].score(), second[is_shared].score()
     if ours is None or theirs is None:
         return None
     gain = ours - theirs
-    gains = np.concatenate([_scores(first, n) - _scores(second, n) for n in _resamples(first)])
+    gains = _bootstrap(first, is_shared.tobytes()) - _bootstrap(second, is_shared.tobytes())
     error = np.nanstd(gains)
     # Without any spread, the models agree, or the items are too few to tell them apart.
     p = 2 * stats.norm.sf(abs(gain) / error) if error > _ROUNDING else 1.0
-    return Difference(gain, *_middle(gains), float(p), len(first))
+    return Difference(gain, *_middle(gains), float(p), int(is_shared.sum()))
+
+
+# A report tests every pair of its models. These caches make it resample each model only once.
+@lru_cache(_MODELS_REMEMBERED)
+def _in_order(items: Items) -> Items:
+    return items[np.lexsort((items.gold, items.names, items.groups))]
+
+
+@lru_cache(_MODELS_REMEMBERED)
+def _bootstrap(items: Items, is_chosen: bytes) -> np.ndarray:
+    chosen = items[np.frombuffer(is_chosen, bool)]
+    return np.concatenate([_scores(chosen, counts) for counts in _resamples(chosen)])
 
 
 def write_items(folder: Path, tests: Mapping[str, Items]) -> None:

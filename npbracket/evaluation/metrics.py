@@ -124,7 +124,11 @@ class Metrics(Agreement, total=False):
     calibration_error: float
     controls: Mapping[str, Accuracy]
 
+    own_accuracy: float | None
+    """A sweep's report keeps the accuracy here, where it scores runs on the phrases they share."""
+
     development_accuracy: float | None
+    development_phrases: int
     objective: Objective
     strength: float
 

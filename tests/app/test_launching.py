@@ -59,7 +59,7 @@ def test_an_option_goes_to_the_models_of_a_sweep_that_have_it(run, out):
     assert run("-m composition=wadd,plf composition.ridge=1,2").error is None
     runs = find_runs(out)
     assert [r.metrics["composition"].get("ridge") for r in runs] == [None, None, 1, 2]
-    names = {row.name: len(row.runs) for row in Leaderboard(runs).contenders}
+    names = {row.name: row.seed_count for row in Leaderboard(runs).contenders}
     assert names == {"wadd": 1, "plf, composition.ridge=1": 1, "plf, composition.ridge=2": 1}
 
 

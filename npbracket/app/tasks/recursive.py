@@ -47,6 +47,7 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     metrics: Metrics = {
         **cast(Metrics, report.metrics),
         "development_accuracy": accuracy,
+        "development_phrases": len(validation),
         "objective": objective,
         "phrases": sum(map(len, [*split.training, validation, test])),
         "labels": sum(map(len, [*split.training, validation])),

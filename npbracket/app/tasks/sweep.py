@@ -15,10 +15,13 @@ from hydra.errors import HydraException
 
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import Job, existing
+from npbracket.app.origin import content_hash
 from npbracket.app.run_folder import HYDRA_RECORDS, LaunchRecord
+from npbracket.common.progress import progress
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.report import Report
-from npbracket.evaluation.sweep.runs import LABEL, UNFINISHED, Run, is_seed, read_run
+from npbracket.evaluation.sweep.designs import Design, telling_keys
+from npbracket.evaluation.sweep.runs import DATASET, FINISHED, LABEL, UNFINISHED, Run, read_run
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +36,19 @@ class _Launch:
     overrides: dict[str, str]
     config: dict[str, str]
     """Every setting by its dotted key, and the choice made in every config group."""
+    directory: Path = Path()
+    """The working directory, from which its relative paths start."""
     record: LaunchRecord = field(default_factory=LaunchRecord)
     is_in_sweep: bool = False
     is_trial: bool = False
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """The settings that it ran with, with the values as they were typed."""
+        known = self.config | self.overrides
+        if self.record.label:
+            known[LABEL] = self.record.label
+        return {key: value for key, value in known.items() if key not in self.record.dropped}
 
 
 def report_sweep(job: Job[EvaluateConfig]) -> Report:
@@ -52,103 +65,99 @@ def find_runs(root: Path) -> list[Run]:
     folders = sorted((path.parent for path in root.rglob(HYDRA_RECORDS)), key=_natural_order)
     launches = [_read_launch(folder) for folder in folders]
     launches = [launch for launch in launches if launch.config.get("task") != "sweep"]
-    missing, leftovers = [], _older_than_siblings(launches)
-    for plan in sorted(root.rglob("multirun.yaml")):
-        planned = _read_plan(plan)
-        own = [launch for launch in launches if launch.folder.is_relative_to(plan.parent)]
-        missing += _never_started(planned, own)
-        leftovers |= _not_planned(planned, own)
+    missing = [
+        launch
+        for plan in sorted(root.rglob("multirun.yaml"))
+        for launch in _never_started(plan, launches)
+    ]
     if not launches and not missing:
         raise NpbracketError(
             f"{root} holds no runs. Set sweep.path to the folder that a sweep (-m) wrote, such as "
             "multirun/DATE/TIME."
         )
-    keys = dict.fromkeys(key for launch in launches + missing for key in launch.overrides)
-    if not _plugins_compete(launches, keys):
-        keys.pop("plugins", None)
-    if not _experiments_differ(launches, keys):
-        keys.pop("experiment", None)
+    leftovers = _older_than_siblings(launches)
 
-    def identify(launch: _Launch) -> tuple[str, dict[str, str]]:
-        known = launch.config | launch.overrides  # one sweep may set what another leaves alone
-        name = launch.folder.relative_to(root).as_posix()
-        settings = {k: known[k] for k in keys if k in known and k not in launch.record.dropped}
-        return name, settings | ({LABEL: launch.record.label} if launch.record.label else {})
-
-    runs = [
-        replace(
-            read_run(launch.folder, *identify(launch)),
+    def blank_run(launch: _Launch) -> Run:
+        return Run(
+            name=launch.folder.relative_to(root).as_posix(),
+            settings={},
+            status=UNFINISHED,
+            problem="It never started.",
+            sources=_sources(launch.settings),
             is_trial=launch.is_trial,
             is_leftover=launch.folder in leftovers,
         )
-        for launch in launches
+
+    runs = [read_run(launch.folder, blank_run(launch)) for launch in progress(launches, "Reading")]
+    runs += map(blank_run, missing)
+    designs = list(map(_design, [*launches, *missing], runs))
+    keys = telling_keys(designs, started=designs[: len(launches)])
+    return [
+        replace(run, settings=design.showing(keys), origin=design.origin)
+        for run, design in zip(runs, designs, strict=True)
     ]
-    return runs + [Run(*identify(launch), UNFINISHED, "It never started.") for launch in missing]
 
 
-def _plugins_compete(launches: list[_Launch], keys: Iterable[str]) -> bool:
-    """Tell whether only their plugins set some runs apart, as with two versions of one model."""
-    shown = [key for key in keys if key != "plugins" and not is_seed(key)]
-    configs = [launch.config for launch in launches if launch.config.get("plugins", "[]") != "[]"]
-    kinds = {(config["plugins"], *map(config.get, shown)) for config in configs}
-    return len({kind[1:] for kind in kinds}) < len(kinds)
+def _design(launch: _Launch, run: Run) -> Design:
+    """Describe a run's model. A saved one goes by the run that trained it, so that seeds pool."""
+    origin = run.metrics.get("origin", {}) if run.status == FINISHED else None
+    design = Design.of(launch.settings, [*launch.overrides], origin)
+    model = launch.directory / Path(launch.settings.get("model", "")).expanduser()
+    if model.name != "model" or not (model.is_dir() and (model.parent / HYDRA_RECORDS).is_dir()):
+        return design
+    if origin and origin.get("data", {}).get("model") != content_hash(model):
+        return design  # another model has been trained into that folder since
+    training = _read_launch(model.parent)
+    trained = read_run(model.parent, Run("", {}, UNFINISHED)).metrics.get("origin", {})
+    return Design.of(training.settings, [*training.overrides], trained).evaluated(design)
 
 
-def _experiments_differ(launches: list[_Launch], keys: Iterable[str]) -> bool:
-    """Tell whether presets change anything that `keys` do not show. Some only plan a sweep."""
-    shown = [key for key in keys if key != "experiment" and not is_seed(key)]
-    first_seen: dict[tuple[str | None, ...], dict[str, str]] = {}
-    for launch in launches:
-        config = {k: v for k, v in launch.config.items() if k != "experiment" and not is_seed(k)}
-        if first_seen.setdefault(tuple(map(config.get, shown)), config) != config:
-            return True
-    return False
+def _sources(settings: dict[str, str]) -> dict[str, str]:
+    """Name the dataset, and the data of each test under `judgements`."""
+    known = {key: value for key, value in settings.items() if value != "null"}
+    tests = {
+        key.removeprefix("judgements."): Path(value).name
+        for key, value in known.items()
+        if key.startswith("judgements.")
+    }
+    paths = (Path(path).name for path in known.get("dataset.path", "").strip("[]").split(","))
+    return tests | {DATASET: " + ".join(paths) or known.get("dataset.download", "shipped phrases")}
 
 
 def _read_launch(folder: Path) -> _Launch:
     try:
-        hydra = _load(folder / ".hydra/hydra.yaml")["hydra"]
-        config = _flatten(_load(folder / ".hydra/config.yaml"))
-        choices = _flatten(hydra["runtime"]["choices"])
+        hydra = _load(folder / HYDRA_RECORDS / "hydra.yaml")["hydra"]
+        config = _flatten(_load(folder / HYDRA_RECORDS / "config.yaml"))
         is_in_sweep = hydra["mode"] == "MULTIRUN"
-        is_trial = is_in_sweep and not is_grid(hydra["sweeper"]["_target_"])
-        overrides, record = _by_key(hydra["overrides"]["task"]), LaunchRecord.read(folder)
-        return _Launch(folder, overrides, config | choices, record, is_in_sweep, is_trial)
-    except _UNREADABLE:
-        log.warning(
-            "Cannot read the settings in %s. The run goes by its folder.", folder / ".hydra"
+        return _Launch(
+            folder,
+            overrides=_by_key(hydra["overrides"]["task"]),
+            config=_flatten(hydra["runtime"]["choices"]) | config,
+            directory=Path(hydra["runtime"]["cwd"]),
+            record=LaunchRecord.read(folder),
+            is_in_sweep=is_in_sweep,
+            is_trial=is_in_sweep and not is_grid(hydra["sweeper"]["_target_"]),
         )
-        return _Launch(folder, {"folder": str(folder)}, {})
+    except _UNREADABLE:
+        log.warning("Cannot read the settings in %s. The run goes by its folder.", folder)
+        return _Launch(folder, {}, {}, record=LaunchRecord(label=str(folder)))
 
 
-def _read_plan(plan: Path) -> list[_Launch]:
-    """List the jobs that the latest sweep into a folder meant to run."""
+def _never_started(plan: Path, launches: list[_Launch]) -> list[_Launch]:
+    """List the jobs that the latest sweep into a folder meant to run, and did not."""
     try:
         config = _load(plan)
         hydra = config.pop("hydra")
         jobs = _grid(hydra)
-        defaults = _flatten(config) | _flatten(hydra["runtime"]["choices"])
+        defaults = _flatten(hydra["runtime"]["choices"]) | _flatten(config)
     except (*_UNREADABLE, HydraException) as error:
         log.warning("Cannot tell from %s which jobs never started (%s).", plan, error)
         return []
-    return [_Launch(plan.parent / str(number), job, defaults) for number, job in enumerate(jobs)]
-
-
-def _never_started(planned: list[_Launch], launches: list[_Launch]) -> list[_Launch]:
-    started = [launch.overrides for launch in launches]
-    unreadable = {launch.folder for launch in launches if not launch.config}
+    own = [launch for launch in launches if launch.folder.is_relative_to(plan.parent)]
+    started = [launch.overrides for launch in own]
+    unreadable = {launch.folder for launch in own if not launch.config}
+    planned = [_Launch(plan.parent / str(n), job, defaults) for n, job in enumerate(jobs)]
     return [job for job in planned if job.overrides not in started and job.folder not in unreadable]
-
-
-def _not_planned(planned: list[_Launch], launches: list[_Launch]) -> set[Path]:
-    """Find the numbered folders of a sweep whose settings are those of none of its jobs."""
-    jobs, sweeps = [job.overrides for job in planned], {job.folder.parent for job in planned}
-    return {
-        launch.folder
-        for launch in launches
-        if launch.folder.parent in sweeps and launch.folder.name.isdecimal()
-        if launch.config and not launch.is_trial and launch.overrides not in jobs
-    }
 
 
 def _older_than_siblings(launches: list[_Launch]) -> set[Path]:

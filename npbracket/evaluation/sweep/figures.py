@@ -4,7 +4,7 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,14 +15,12 @@ from matplotlib.figure import Figure
 
 from npbracket.common.writing import atomic_file
 from npbracket.evaluation.sweep.leaderboard import Leaderboard
-from npbracket.evaluation.sweep.measures import ACCURACY, title_of
+from npbracket.evaluation.sweep.measures import ACCURACY
 from npbracket.evaluation.sweep.plots import curves_of, plot_losses, plot_scores, plot_series
 from npbracket.evaluation.sweep.series import find_series
 
 MOST_DRAWN = 24  # more rows than this make a plot or a grid unreadable
-SCORES, CURVE, LOSSES = "scores", "curve", "losses"
 
-_FOLDER = "figures"
 _PAGE_INCHES, _PHONE_INCHES = 6.5, 3.7
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _STYLE: Any = {
@@ -48,45 +46,39 @@ class Drawing:
     """One plot, rendered in every form that the report needs."""
 
     name: str
-    """The stem of its files, which starts with SCORES, CURVE or LOSSES."""
+    """The stem of its files, which starts with scores, curve or losses."""
     caption: str
     svg: bytes
     pdf: bytes
     narrow_svg: bytes
 
-    def path(self, suffix: str) -> str:
-        """Give the place of its `pdf` or `svg` file within the report's folder."""
-        return f"{_FOLDER}/{self.name}.{suffix}"
+    @property
+    def kind(self) -> str:
+        return self.name.partition("-")[0]
+
+    def write(self, folder: Path) -> None:
+        """Save the PDF and the SVG."""
+        for suffix, content in [("pdf", self.pdf), ("svg", self.svg)]:
+            with atomic_file(folder / f"{self.name}.{suffix}") as scratch:
+                scratch.write_bytes(content)
 
 
 def draw_figures(board: Leaderboard) -> list[Drawing]:
     """Draw every plot for which the runs have something to show."""
     drawings, headline, ranked_by = [], board.headline or ACCURACY, board.ranked_by or ACCURACY
-    if scored := [c for c in board.contenders if c.values(headline)]:
+    if scored := board.having(headline):
         plot = partial(plot_scores, board=board, contenders=scored[:MOST_DRAWN])
-        drawings.append(_render(SCORES, f"{title_of(headline)} of each row.", plot, len(scored)))
+        caption = f"{headline.title} of each row."
+        drawings.append(_render(f"scores{board.suffix}", caption, plot, len(scored)))
     for series in find_series(board):
         plot = partial(plot_series, board=board, series=series, most_lines=MOST_DRAWN)
-        name = f"{CURVE}-{re.sub(r'[^A-Za-z0-9_]', '-', series.setting)}"
-        caption = f"{title_of(ranked_by)} by {series.setting}."
+        name = f"curve-{re.sub(r'[^A-Za-z0-9_]', '-', series.setting)}{board.suffix}"
+        caption = f"{ranked_by.title} by {series.setting}."
         drawings.append(_render(name, caption, plot, len(series.lines)))
     if trained := [c for c in board.contenders if curves_of(c)]:
         plot = partial(plot_losses, contenders=trained[:MOST_DRAWN])
-        drawings.append(_render(LOSSES, "Losses by epoch.", plot, len(trained)))
+        drawings.append(_render(f"losses{board.suffix}", "Losses by epoch.", plot, len(trained)))
     return drawings
-
-
-def write_figures(drawings: Sequence[Drawing], folder: Path) -> None:
-    """Write the figures into the report's `folder`, and remove those of an earlier report."""
-    for stem in (SCORES, f"{CURVE}-*", LOSSES):
-        for earlier in [
-            path for end in _UNDATED for path in folder.glob(f"{_FOLDER}/{stem}.{end}")
-        ]:
-            earlier.unlink()
-    for drawing in drawings:
-        for suffix, content in [("pdf", drawing.pdf), ("svg", drawing.svg)]:
-            with atomic_file(folder / drawing.path(suffix)) as scratch:
-                scratch.write_bytes(content)
 
 
 def _render(name: str, caption: str, plot: Callable[[Figure], None], rows: int) -> Drawing:

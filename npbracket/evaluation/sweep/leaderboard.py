@@ -1,26 +1,35 @@
-"""Runs that differ only in their seeds, pooled and ranked."""
+"""A leaderboard for each test set, whose rows pool the seeds and the tasks of one model."""
 
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from npbracket.evaluation.sweep.measures import (
-    HEADLINES,
+    DEVELOPMENT,
     RANK,
     Measure,
     controls_of,
-    interval,
     measures_of,
     objective_of,
 )
-from npbracket.evaluation.sweep.runs import FAILED, FINISHED, LABEL, UNFINISHED, Run, is_seed
+from npbracket.evaluation.sweep.runs import (
+    FAILED,
+    FINISHED,
+    KIND,
+    LABEL,
+    UNFINISHED,
+    Run,
+    agreeing,
+    is_seed,
+)
 
-_NAMED_BY_VALUE = (LABEL, "composition", "classifier", "features", "experiment")
+FEW_DEVELOPMENT_PHRASES = 50  # below this, one phrase is worth more than two points
+
+_NAMED_BY_VALUE = (LABEL, KIND, "composition", "classifier", "features", "experiment")
 _LONG_DECIMAL = re.compile(r"-?\d+\.\d{8,}(e-\d+)?")  # as a search draws them
-_UNSTATED_RANK_CAP = 1000  # that of the runs whose metrics do not give it
 
 
 def shorten(value: str) -> str:
@@ -35,38 +44,32 @@ def name_of(settings: Mapping[str, str]) -> str:
         for key, value in settings.items()
         if value
     ]
-    return ", ".join(parts) or "default"
+    return ", ".join(dict.fromkeys(parts)) or "default"
 
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    """A row of the leaderboard: the runs with one combination of the settings that varied."""
+    """A row of the leaderboard: the runs of one model, over its seeds and its tasks."""
 
     settings: Mapping[str, str]
     """A setting that is unset has the empty string."""
+    telling_settings: Mapping[str, str]
+    """The settings that make up its name."""
     attempts: Sequence[Run]
-    implied: Sequence[str] = ()
-    """The settings that its name leaves out, such as those that its label stands for."""
-
-    @property
-    def telling_settings(self) -> dict[str, str]:
-        """The settings that make up its name."""
-        return {key: value for key, value in self.settings.items() if key not in self.implied}
 
     @cached_property
     def name(self) -> str:
         return name_of(self.telling_settings)
 
-    @property
-    def short_settings(self) -> dict[str, str]:
-        return {key: shorten(value) for key, value in self.settings.items()}
-
     @cached_property
     def runs(self) -> list[Run]:
-        """One finished run for each seed. Counting a repeat would shrink the spread."""
+        """The finished runs, with any that an earlier sweep left first."""
         finished = [run for run in self.attempts if run.status == FINISHED]
-        leftovers_first = sorted(finished, key=lambda run: not run.is_leftover)
-        return list({run.seeds: run for run in leftovers_first}.values())
+        return sorted(finished, key=lambda run: not run.is_leftover)
+
+    @property
+    def seed_count(self) -> int:
+        return len({run.seeds for run in self.runs})
 
     @property
     def status(self) -> str:
@@ -77,19 +80,17 @@ class Contender:
     @property
     def has_leftovers(self) -> bool:
         """Whether any of its figures come from a run that an earlier sweep left in the folder."""
-        return any(run.is_leftover for run in self.runs)
+        latest = {(run.seeds, *run.test_sets): run for run in self.runs}
+        return any(run.is_leftover for run in latest.values())
 
-    @cached_property
-    def interval(self) -> tuple[float, float] | None:
-        """The 95% interval of its accuracy, with each end averaged over seeds."""
-        if not (found := [ends for run in self.runs if (ends := interval(run))]):
-            return None
-        lows, highs = zip(*found, strict=True)
-        return statistics.mean(lows), statistics.mean(highs)
+    def by_seeds(self, measure: Measure) -> dict[str, Run]:
+        """Give one run with this measure for each seed. A repeat would shrink the spread."""
+        return {run.seeds: run for run in self.runs if measure.of(run) is not None}
 
     def values(self, measure: Measure) -> list[float]:
         """List each seed's value of a measure."""
-        return [value for run in self.runs if (value := measure.of(run)) is not None]
+        values = map(measure.of, self.by_seeds(measure).values())
+        return [value for value in values if value is not None]
 
     def mean(self, measure: Measure) -> float | None:
         """Average a measure over seeds."""
@@ -99,48 +100,48 @@ class Contender:
         """Compute a measure's sample standard deviation over seeds."""
         return statistics.stdev(values) if len(values := self.values(measure)) > 1 else None
 
-
-Entry = Contender  # its released name
+    def interval(self, measure: Measure) -> tuple[float, float] | None:
+        """Give the 95% interval of a test's score, with each end averaged over seeds."""
+        runs = self.by_seeds(measure).values() if measure.test else ()
+        if not (found := [ends for run in runs if (ends := measure.beside(run, "interval"))]):
+            return None
+        lows, highs = zip(*found, strict=True)
+        return statistics.mean(lows), statistics.mean(highs)
 
 
 @dataclass(frozen=True)
 class Leaderboard:
-    """The rows and columns of a report, worked out from its runs."""
+    """The rows and columns for runs that, where they took the same test, had the same questions."""
 
     runs: Sequence[Run]
+    title: str = ""
+    """What its test sets are, if the report has other leaderboards."""
+    suffix: str = ""
+    """What sets its figures' files and its anchors apart from theirs."""
+    other_runs: Sequence[Run] = ()
+    shared_phrases: int | None = None
+    """If its runs left out different phrases as learnt, how many they all answered."""
 
     @cached_property
     def varied(self) -> list[str]:
-        """The settings that name the rows: the label, and those that differ, apart from seeds."""
-        keys = dict.fromkeys(key for run in self.runs for key in run.settings)
-        differing = [k for k in keys if k != LABEL and not is_seed(k) and _differ(self.runs, k)]
-        return [LABEL] * any(run.value_of(LABEL) for run in self.runs) + differing
-
-    @cached_property
-    def fixed(self) -> dict[str, str]:
-        """The settings that were given, and are the same in every run."""
-        return {
-            key: value
-            for key, value in self.runs[0].settings.items()
-            if all(run.settings.get(key) == value for run in self.runs)
-        }
+        """The label, and the settings and origins in which the rows differ."""
+        return list(self.contenders[0].settings)
 
     @cached_property
     def measures(self) -> list[Measure]:
-        """The measures that any run has, with the headline and its group first."""
-        found, headline = measures_of(self.runs), self.headline
-        if headline:
-            found.sort(key=lambda measure: (measure.group != headline.group, measure != headline))
+        """The measures that any run has, after the objective of a search."""
+        found = measures_of(self.runs)
         return [self.objective, *found] if self.objective and self.objective not in found else found
-
-    @cached_property
-    def controls(self) -> dict[str, Measure]:
-        return controls_of(self.runs)
 
     @cached_property
     def headline(self) -> Measure | None:
         """The measure that a paper would report."""
-        return next((m for m in HEADLINES if any(m.of(r) is not None for r in self.runs)), None)
+        return next((m for m in measures_of(self.runs) if m.title and m != DEVELOPMENT), None)
+
+    @cached_property
+    def controls(self) -> dict[str, Measure]:
+        """The controls of the headline."""
+        return controls_of(self.runs, self.headline) if self.headline else {}
 
     @cached_property
     def objective(self) -> Measure | None:
@@ -155,23 +156,17 @@ class Leaderboard:
     @cached_property
     def rank_cap(self) -> int | None:
         """The worst rank that reconstruction tells apart, if the runs have ranks."""
-        caps = [
-            run.metrics["reconstruction"]["held_out"].get("rank_cap", _UNSTATED_RANK_CAP)
-            for run in self.runs
-            if RANK.of(run) is not None
-        ]
-        return min(caps, default=None)
+        return min(filter(None, (RANK.beside(run, "rank_cap") for run in self.runs)), default=None)
+
+    @cached_property
+    def has_few_development_phrases(self) -> bool:
+        """Whether there are too few development phrases to choose a model by."""
+        counts = (run.metrics.get("development_phrases") for run in self.runs)
+        return any(count is not None and count < FEW_DEVELOPMENT_PHRASES for count in counts)
 
     @cached_property
     def contenders(self) -> list[Contender]:
         """The rows, with the best first and those without a finished run last."""
-        pools = defaultdict(list)
-        for run in self.runs:
-            pools[tuple(map(run.value_of, self.varied))].append(run)
-        contenders = [
-            Contender(dict(zip(self.varied, values, strict=True)), runs, self._implied_by(runs[0]))
-            for values, runs in pools.items()
-        ]
 
         def place(contender: Contender) -> tuple[bool, float]:
             measure = self.ranked_by
@@ -179,47 +174,127 @@ class Leaderboard:
                 return True, not contender.runs
             return False, -score * measure.best
 
-        return sorted(contenders, key=place)
+        return sorted(_pool(self.runs, self.other_runs), key=place)
 
     @property
-    def entries(self) -> list[Contender]:
-        """The released name of `contenders`."""
-        return self.contenders
+    def has_seeds(self) -> bool:
+        return any(contender.seed_count > 1 for contender in self.contenders)
 
-    @property
-    def finished(self) -> list[Contender]:
-        return [contender for contender in self.contenders if contender.runs]
-
-    @property
-    def problems(self) -> list[Run]:
-        return [run for run in self.runs if run.status != FINISHED]
-
-    @property
-    def leftovers(self) -> list[Run]:
-        return [run for run in self.runs if run.is_leftover]
+    def having(self, measure: Measure | None) -> list[Contender]:
+        """List the rows that have a measure, in the leaderboard's order."""
+        return [c for c in self.contenders if measure and c.values(measure)]
 
     def best(self, measure: Measure) -> float | None:
         """Find the value to set in bold. There is none if all rows show the same one.
 
         After a search only the objective has one, as the highest of many test scores misleads.
         """
+        if self.has_few_development_phrases:
+            return None
         means = {mean for c in self.contenders if (mean := c.mean(measure)) is not None}
         is_a_choice = measure.best and self.objective in (None, measure)
         if not is_a_choice or len({measure.show(mean) for mean in means}) < 2:
             return None
         return max(means, key=lambda mean: mean * measure.best)
 
-    def describe(self, run: Run) -> str:
-        """List the settings that tell a run from the others, seeds included."""
-        return " ".join(f"{k}={v}" for k, v in run.settings.items() if k not in self.fixed)
+    def notes(self) -> list[str]:
+        """Say what a reader must know before comparing the rows."""
+        notes = []
+        if self.shared_phrases is not None:
+            notes.append(
+                "Phrases that a model has learnt are left out for all: accuracy is on the "
+                f"{self.shared_phrases:,} that the runs share."
+            )
+        if self.objective:
+            notes.append(
+                f"After a search, the rows are in order of {self.objective.title.lower()}."
+            )
+        if self.has_few_development_phrases:
+            notes.append(
+                f"Nothing is bold: under {FEW_DEVELOPMENT_PHRASES} development phrases are too "
+                "few to choose a model by."
+            )
+        if len({run.origin["code"] for run in self.runs if "code" in run.origin}) > 1:
+            notes.append("The runs were made by different versions of the code.")
+        if self.rank_cap:
+            notes.append(f"Ranks are medians, capped at {self.rank_cap:,}.")
+        return notes
 
-    def _implied_by(self, run: Run) -> list[str]:
-        """List the settings that do not tell a run from the others with its label, or with none."""
-        label = run.value_of(LABEL)
-        namesakes = [other for other in self.runs if other.value_of(LABEL) == label]
-        kept = (LABEL,) if label else _NAMED_BY_VALUE  # a lone row is "wadd", and not "default"
-        return [key for key in self.varied if key not in kept and not _differ(namesakes, key)]
+
+def leaderboards(runs: Sequence[Run]) -> list[Leaderboard]:
+    """Part the runs by test set. A run that skipped a test is on the boards of all its sets."""
+    finished = [run for run in runs if run.status == FINISHED]
+    groups = agreeing(finished, lambda run: run.test_sets) or [({}, [])]
+    members = [set(own) for _, own in groups]
+    for run in (run for run in runs if run.status != FINISHED):
+        alike = (own for own in members if any(other.sources == run.sources for other in own))
+        next(alike, members[0]).add(run)
+    boards = []
+    for number, (test_sets, own) in enumerate(groups, 1):
+        board = _on_shared_phrases([run for run in runs if run in members[number - 1]])
+        if len(groups) > 1:
+            telling = [t for t in test_sets if _differ((sets for sets, _ in groups), t)]
+            title = f"{number}. {'; '.join(_describe(test, own) for test in telling)}"
+            suffix = f"-{number}" if number > 1 else ""
+            board = replace(board, title=title, suffix=suffix, other_runs=runs)
+        boards.append(board)
+    return boards
 
 
-def _differ(runs: Sequence[Run], setting: str) -> bool:
-    return len({run.value_of(setting) for run in runs}) > 1
+def _on_shared_phrases(runs: Sequence[Run]) -> Leaderboard:
+    answered = {frozenset(run.phrases) for run in runs if run.answers}
+    if len(answered) < 2:
+        return Leaderboard(runs)
+    shared = frozenset.intersection(*answered)
+    return Leaderboard([run.scored_on(shared) for run in runs], shared_phrases=len(shared))
+
+
+def _describe(test: str, runs: Sequence[Run]) -> str:
+    run = next(run for run in runs if test in run.test_sets)
+    if test in run.items:
+        return f"{run.source_of(test)}, {len(run.items[test]):,} items"
+    count = len(run.answers) + run.metrics.get("phrases_learnt_from", 0)
+    return f"{run.source_of(test)}, {count:,} phrases" if count else run.source_of(test)
+
+
+def _pool(runs: Sequence[Run], other_runs: Sequence[Run]) -> list[Contender]:
+    """Make a row of each set of runs that agree in their origins and, seeds apart, settings."""
+
+    def facts_of(run: Run) -> dict[str, str]:
+        settings = {key: value for key, value in run.settings.items() if not is_seed(key)}
+        return {LABEL: "", **settings, **run.origin}
+
+    pools = agreeing(runs, facts_of)
+    designs = [facts for facts, _ in pools]
+    # What kind of model a row is still needs saying if its rivals are on other leaderboards.
+    everywhere = [*designs, *(run.settings for run in other_runs)]
+    keys = dict.fromkeys(key for run in runs for key in run.settings if not is_seed(key))
+    varied = [k for k in keys if _differ(everywhere if k in _NAMED_BY_VALUE else designs, k)]
+    if not varied and designs[0].get(KIND):
+        varied = [KIND]
+    if any(design[LABEL] for design in designs):
+        varied = [LABEL, *(key for key in varied if key != LABEL)]
+
+    twins, families = defaultdict(list), defaultdict(list)
+    for design in designs:
+        twins[tuple(design.get(key, "") for key in varied)].append(design)
+        families[design[LABEL] or design.get(KIND, "")].append(design)
+    origins = dict.fromkeys(key for run in runs for key in run.origin)
+    origins_shown = [k for k in origins if any(_differ(own, k) for own in twins.values())]
+    differing = {name: {k for k in varied if _differ(own, k)} for name, own in families.items()}
+
+    contenders = []
+    for design, attempts in pools:
+        # A name has what sets a row apart from those of its label or, without one, of its kind.
+        kept = {LABEL} if design[LABEL] else {*_NAMED_BY_VALUE}
+        kept |= differing[design[LABEL] or design.get(KIND, "")]
+        own_twins = twins[tuple(design.get(key, "") for key in varied)]
+        kept |= {key for key in origins_shown if _differ(own_twins, key)}
+        settings = {key: design.get(key, "") for key in (*varied, *origins_shown)}
+        telling = {key: value for key, value in settings.items() if key in kept}
+        contenders.append(Contender(settings, telling, attempts))
+    return contenders
+
+
+def _differ(tables: Iterable[Mapping[str, object]], key: str) -> bool:
+    return len({table.get(key, "") for table in tables}) > 1

@@ -2,35 +2,77 @@
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from npbracket.evaluation.metrics import NO_VECTORS, PMI_AND_POS, SHUFFLED_VECTORS
-from npbracket.evaluation.sweep.figures import CURVE, LOSSES, MOST_DRAWN, SCORES, Drawing
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
-from npbracket.evaluation.sweep.measures import ACCURACY, PAGE, title_of
-from npbracket.evaluation.sweep.runs import Answers
-from npbracket.evaluation.sweep.significance import SIGNIFICANCE, Comparison
+from npbracket.evaluation.sweep.figures import MOST_DRAWN, Drawing
+from npbracket.evaluation.sweep.leaderboard import Leaderboard, shorten
+from npbracket.evaluation.sweep.measures import ACCURACY, PAGE, Measure, controls_of
+from npbracket.evaluation.sweep.runs import FINISHED, LABEL, Run
+from npbracket.evaluation.sweep.significance import SIGNIFICANCE, Contest, show_gain
 
 _CONTROL_NOTES = {
     PMI_AND_POS: "uses no vectors. Plausibility gives away the first word's part of speech, so a "
     "model has added something only if it beats this.",
     SHUFFLED_VECTORS: "is the same model with each word given another's vector.",
     NO_VECTORS: "is the same model without word vectors.",
+    "head word": "is the same classifier on the vector of the last word alone.",
+    "both words": "is the same classifier on the two words' vectors, side by side.",
 }
 
 
-def render_page(
-    title: str,
-    board: Leaderboard,
-    pairs: Sequence[Comparison],
-    controls: Mapping[str, Sequence[Comparison]],
-    drawings: Sequence[Drawing] = (),
-) -> str:
-    """Fill the template with the leaderboard, the tests of pairs and of controls, and the plots."""
+@dataclass(frozen=True)
+class Chapter:
+    """A leaderboard with its tests and its plots."""
+
+    board: Leaderboard
+    contests: Sequence[Contest]
+    drawings: Sequence[Drawing]
+
+    @cached_property
+    def columns(self) -> list[tuple[str, list[Measure]]]:
+        """The measures that the page has room for, by group."""
+        shown = [measure for measure in self.board.measures if measure.shown_in >= PAGE]
+        return [(name, [*own]) for name, own in groupby(shown, lambda measure: measure.group)]
+
+    @property
+    def setting_columns(self) -> list[str]:
+        """The settings to sort by. A single one would only repeat the names."""
+        settings = [key for key in self.board.varied if key != LABEL]
+        return settings if len(self.board.varied) > 1 else []
+
+    @cached_property
+    def bold(self) -> dict[Measure, str]:
+        """The figure to set in bold in each column, if any."""
+        return {measure: measure.show(self.board.best(measure)) for measure in self.board.measures}
+
+    def picker(self) -> dict[str, Any] | None:
+        """Pack the answers for the script: the phrases once, and only what is not gold."""
+        contest = next((own for own in self.contests if own.measure == ACCURACY), None)
+        if not (contest and contest.pairs):
+            return None
+        in_pairs = {side for pair in contest.pairs for side in pair}
+        paired = [contender for contender in contest.ranking if contender in in_pairs]
+        runs = [[r for r in c.by_seeds(ACCURACY).values() if r.answers] for c in paired]
+        places: dict[object, int] = {contender: n for n, contender in enumerate(paired)}
+        return {
+            "questions": [(answer.phrase, answer.gold) for answer in runs[0][0].answers],
+            "names": [contender.name for contender in paired],
+            "models": [list(map(_packed, own)) for own in runs],
+            "tests": {
+                f"{places[first]} {places[second]}": _p_value(test.p_holm)
+                for (first, second), test in contest.pairs.items()
+            },
+        }
+
+
+def render_page(title: str, runs: Sequence[Run], chapters: Sequence[Chapter]) -> str:
+    """Fill the template with each leaderboard, and with the runs that need attention."""
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -38,74 +80,54 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"p_value": _p_value, "points": _points, "image": _image}
-    measures = [measure for measure in board.measures if measure.shown_in >= PAGE]
-    in_pairs = {side for pair in pairs for side in (pair.contender, pair.rival)}
-    paired = [contender for contender in board.contenders if contender in in_pairs]
-    tested = {name: {t.contender: t for t in tests} for name, tests in controls.items() if tests}
+    templates.filters |= {"p_value": _p_value, "gain": show_gain, "data": _data, "short": shorten}
+    templates.globals |= {
+        "accuracy": ACCURACY,
+        "control_notes": _CONTROL_NOTES,
+        "controls_of": controls_of,
+        "describe": describe,
+        "most_drawn": MOST_DRAWN,
+        "significance": SIGNIFICANCE,
+    }
     return templates.get_template("report.html").render(
         title=title,
-        board=board,
-        measures=measures,
-        groups=[(name, [*own]) for name, own in groupby(measures, lambda m: m.group)],
-        ranked=[c for c in board.contenders if board.ranked_by and c.values(board.ranked_by)],
-        drawings={
-            kind: [drawing for drawing in drawings if drawing.name.startswith(kind)]
-            for kind in (SCORES, CURVE, LOSSES)
-        },
-        paired=paired,
-        pairs={(pair.contender, pair.rival): pair for pair in pairs},
-        controls=tested,
-        controlled=[c for c in board.contenders if any(c in tests for tests in tested.values())],
-        control_notes=_CONTROL_NOTES,
-        best={measure: measure.show(board.best(measure)) for measure in measures},
-        picker=_picker_data(paired, pairs),
-        accuracy=ACCURACY,
-        title_of=title_of,
-        most_drawn=MOST_DRAWN,
-        significance=SIGNIFICANCE,
+        runs=runs,
+        chapters=chapters,
+        shared=shared_settings(runs),
+        problems=[run for run in runs if run.status != FINISHED],
+        leftovers=[run for run in runs if run.is_leftover],
     )
 
 
-def _picker_data(contenders: Sequence[Contender], pairs: Sequence[Comparison]) -> dict[str, Any]:
-    """Pack the answers for the script: each list of phrases once, and only what is not gold."""
-    datasets: dict[tuple[tuple[str, str], ...], int] = {}
-    models = [
-        [
-            {
-                "seeds": run.seeds,
-                "dataset": datasets.setdefault(answers.questions, len(datasets)),
-                "unscored": np.flatnonzero(~answers.is_scored).tolist(),
-                "mistakes": _predicted(answers, ~answers.is_correct),
-                "alternatives": _predicted(answers, answers.is_correct & _is_not_gold(answers)),
-            }
-            for run in contender.runs
-            if (answers := run.answers)
-        ]
-        for contender in contenders
-    ]
-    places: dict[Contender | str, int] = {
-        contender: place for place, contender in enumerate(contenders)
+def shared_settings(runs: Sequence[Run]) -> dict[str, str]:
+    """Find the settings that were given, and are the same in every run."""
+    return {
+        key: value
+        for key, value in runs[0].settings.items()
+        if value and all(run.settings.get(key) == value for run in runs)
     }
-    tests = {f"{places[p.contender]} {places[p.rival]}": _p_value(p.p_holm) for p in pairs}
-    return {"datasets": list(datasets), "models": models, "tests": tests}
 
 
-def _predicted(answers: Answers, is_wanted: np.ndarray) -> dict[int, str]:
-    return {n: answers.predicted[n] for n in np.flatnonzero(is_wanted).tolist()}
+def describe(run: Run, shared: Mapping[str, str]) -> str:
+    """List the settings that tell a run from the others, seeds included."""
+    return " ".join(f"{k}={v}" for k, v in run.settings.items() if v and k not in shared)
 
 
-def _is_not_gold(answers: Answers) -> np.ndarray:
-    return np.array(answers.predicted) != [gold for _, gold in answers.questions]
+def _packed(run: Run) -> dict[str, Any]:
+    answers = list(enumerate(run.answers))
+    return {
+        "seeds": run.seeds,
+        "unscored": [n for n, a in answers if not a.is_scored],
+        "mistakes": {n: a.predicted for n, a in answers if not a.is_correct},
+        "alternatives": {
+            n: a.predicted for n, a in answers if a.is_correct and a.predicted != a.gold
+        },
+    }
 
 
 def _p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _points(gain: float) -> str:
-    return ACCURACY.show(gain, "+z").replace("-", "−")
-
-
-def _image(svg: bytes) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+def _data(content: bytes, media_type: str = "image/svg+xml") -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"

@@ -1,16 +1,19 @@
 """The report's plots. Each function draws one on an empty figure, at the width that it has."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from npbracket.evaluation.metrics import Curves, Metrics
 from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
-from npbracket.evaluation.sweep.measures import ACCURACY, Measure, title_of
+from npbracket.evaluation.sweep.measures import ACCURACY, Measure
 from npbracket.evaluation.sweep.series import Series
 
 _BLUE, _ORANGE, _GREEN, _GREY = "#1f5fa8", "#c8641b", "#2b7a57", "#5f6b78"
@@ -40,9 +43,17 @@ def plot_scores(figure: Figure, board: Leaderboard, contenders: Sequence[Contend
             axes.plot(points, [y] * len(points), label=label, ls=ls, **look)
 
     for row, contender in enumerate(contenders):
-        y = row - 0.15 * bool(board.controls)
+        y = row - 0.15 if board.controls else row
         mark([contender.mean(headline)], y, "mean", marker="o", ms=5.5, color=_BLUE, zorder=3)
-        mark(contender.interval or (), y, "95% interval", ls="-", lw=2, color=_BLUE, alpha=0.4)
+        mark(
+            contender.interval(headline) or (),
+            y,
+            "95% interval",
+            ls="-",
+            lw=2,
+            color=_BLUE,
+            alpha=0.4,
+        )
         if len(seeds := contender.values(headline)) > 1:
             mark(seeds, y, "one seed", marker="|", ms=9, color=_BLUE)
         for (name, control), (marker, colour) in zip(board.controls.items(), cycle(_CONTROL_LOOKS)):
@@ -51,7 +62,7 @@ def plot_scores(figure: Figure, board: Leaderboard, contenders: Sequence[Contend
         if row % 2:
             axes.axhspan(row - 0.5, row + 0.5, color="#f5f7fa", lw=0, zorder=0)
     axes.set_yticks(range(len(contenders)), names)
-    axes.set(xlabel=title_of(headline), ylim=(len(contenders) - 0.5, -0.5))
+    axes.set(xlabel=headline.title, ylim=(len(contenders) - 0.5, -0.5))
     axes.grid(axis="x")
     _finish(figure, 0.6 + row_inches * len(contenders))
 
@@ -61,22 +72,20 @@ def plot_series(figure: Figure, board: Leaderboard, series: Series, most_lines: 
     measure, axes = board.ranked_by or ACCURACY, figure.subplots()
     lines = list(series.lines.items())[:most_lines]
     for (name, line), colour, marker in zip(lines, cycle(_COLOURS), cycle(_MARKERS)):
-        xs, scores = (
-            [x for x, _ in line],
-            [(c.mean(measure) or 0) * _scale(measure) for _, c in line],
-        )
+        xs = [x for x, _ in line]
+        scores = [(c.mean(measure) or 0) * _scale(measure) for _, c in line]
         style = "" if board.objective else "-"
         label = _wrapped(name, figure.get_figwidth() - 0.8)
         axes.plot(xs, scores, ls=style, marker=marker, ms=4.5, color=colour, label=label)
-        bands = [(x, *(100 * end for end in c.interval)) for x, c in line if c.interval]
-        if measure == ACCURACY and bands:
-            places, lows, highs = zip(*bands, strict=True)
+        if bands := [(x, *ends) for x, c in line if (ends := c.interval(measure))]:
+            places, *limits = np.array(bands).T
+            lows, highs = (limit * _scale(measure) for limit in limits)
             axes.fill_between(places, lows, highs, color=colour, alpha=0.1, lw=0)
     if measure == ACCURACY:
         _draw_shared_controls(axes, board.controls, [point for _, line in lines for point in line])
     _scale_axis(axes, sorted({x for _, line in lines for x, _ in line}))
     axes.set_xlabel(_wrapped(series.title, figure.get_figwidth()))
-    axes.set_ylabel(title_of(measure))
+    axes.set_ylabel(measure.title)
     axes.grid()
     _finish(figure, 3.3)
 
@@ -109,15 +118,18 @@ def _scale_axis(axes: Axes, xs: Sequence[float]) -> None:
 
 def curves_of(contender: Contender) -> list[tuple[str, Sequence[Mapping[str, float]]]]:
     """List each seed's losses by epoch, under the name of the part that was trained."""
-    metrics = [run.metrics for run in contender.runs]
-    found = (own.get("curves") or own.get("cost", {}).get("curves") or {} for own in metrics)
-    return [curve for curves in found for curve in curves.items()]
+    found = {run.seeds: curves for run in contender.runs if (curves := _curves(run.metrics))}
+    return [curve for curves in found.values() for curve in curves.items()]
+
+
+def _curves(metrics: Metrics) -> Curves | None:
+    return metrics.get("curves") or metrics.get("cost", {}).get("curves")
 
 
 def plot_losses(figure: Figure, contenders: Sequence[Contender]) -> None:
     """Draw the losses by epoch in a panel for each row, as they need not be on one scale."""
     columns = min(len(contenders), int(figure.get_figwidth() / _PANEL_INCHES))
-    rows = -(-len(contenders) // columns)
+    rows = math.ceil(len(contenders) / columns)
     for number, contender in enumerate(contenders, 1):
         axes = figure.add_subplot(rows, columns, number)
         for kind, curve in curves_of(contender):
@@ -142,7 +154,7 @@ def _finish(figure: Figure, height: float) -> None:
     columns = max(1, min(len(lines), int(figure.get_figwidth() / widest)))
     if lines:
         figure.legend(lines.values(), lines, loc="outside upper center", ncols=columns)
-    figure.set_figheight(height + 0.2 + 0.2 * -(-sum(map(_line_count, lines)) // columns))
+    figure.set_figheight(height + 0.2 + 0.2 * math.ceil(sum(map(_line_count, lines)) / columns))
 
 
 def _scale(measure: Measure) -> int:

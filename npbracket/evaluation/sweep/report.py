@@ -7,17 +7,13 @@ from pathlib import Path
 
 from npbracket.common.writing import write_text
 from npbracket.evaluation.report import Report, Row, format_table
-from npbracket.evaluation.sweep.figures import Drawing, draw_figures, write_figures
+from npbracket.evaluation.sweep.figures import Drawing, draw_figures
 from npbracket.evaluation.sweep.latex import latex_table
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
-from npbracket.evaluation.sweep.measures import ACCURACY
-from npbracket.evaluation.sweep.page import render_page
+from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard, leaderboards
+from npbracket.evaluation.sweep.measures import ACCURACY, measures_of
+from npbracket.evaluation.sweep.page import Chapter, describe, render_page, shared_settings
 from npbracket.evaluation.sweep.runs import FAILED, FINISHED, LABEL, UNFINISHED, Run
-from npbracket.evaluation.sweep.significance import (
-    Comparison,
-    compare_entries,
-    compare_with_control,
-)
+from npbracket.evaluation.sweep.significance import contests_of
 
 _PAGE, _LATEX = "report.html", "results.tex"
 
@@ -33,7 +29,8 @@ class SweepReport(Report):
     drawings: Sequence[Drawing] = ()
 
     def write(self, folder: Path) -> None:
-        write_figures(self.drawings, folder)
+        for drawing in self.drawings:
+            drawing.write(folder / "figures")
         for name, text in self.documents.items():
             write_text(folder / name, text)
         super().write(folder)
@@ -44,75 +41,103 @@ class SweepReport(Report):
 
 def summarise(runs: Sequence[Run], title: str) -> SweepReport:
     """Rank the runs, test them against each other and their controls, and draw them."""
-    board = Leaderboard(runs)
-    drawings = draw_figures(board)
-    pairs = compare_entries(board.finished)
-    controls = {name: compare_with_control(board.finished, name) for name in board.controls}
-    tests = [*(test for family in controls.values() for test in family), *pairs]
-    results = [_result(board, contender) for contender in board.contenders]
+    boards = leaderboards(runs)
+    chapters = [Chapter(board, contests_of(board), draw_figures(board)) for board in boards]
     counts = dict.fromkeys((FINISHED, FAILED, UNFINISHED), 0) | Counter(r.status for r in runs)
-    metrics: Row = {"runs": counts}
-    if board.headline:
-        metrics |= {"best": results[0]["name"], board.headline.key: results[0][board.headline.key]}
-    if board.ranked_by:
-        metrics["ranked_by"] = board.ranked_by.key
+    winners = [_winner(board) for board in boards]
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+    summary = [*map(_summary, chapters), f"Runs: {tally}. Open {_PAGE} for the tests and plots."]
+    if leftovers := ", ".join(run.name for run in runs if run.is_leftover):
+        summary.append(
+            f"An earlier sweep left these runs. Delete any that do not belong: {leftovers}"
+        )
     return SweepReport(
-        results,
-        metrics,
-        tables={"runs": [_run(board, run) for run in runs], "tests": list(map(_test, tests))},
-        documents={
-            _PAGE: render_page(title, board, pairs, controls, drawings),
-            _LATEX: latex_table(board, tests),
+        [_result(board, contender) for board in boards for contender in board.contenders],
+        {"runs": counts} | (winners[0] if len(boards) == 1 else {"leaderboards": winners}),
+        tables={
+            "runs": _runs(runs),
+            "tests": [test for chapter in chapters for test in _tests(chapter)],
         },
-        drawings=drawings,
-        summary=_summary(board, results, counts),
+        documents={
+            _PAGE: render_page(title, runs, chapters),
+            _LATEX: "\n".join(latex_table(own.board, own.contests) for own in chapters),
+        },
+        drawings=[drawing for chapter in chapters for drawing in chapter.drawings],
+        summary="\n\n".join(summary),
     )
+
+
+def _test_set(board: Leaderboard) -> Row:
+    return {"test_set": board.title} if board.title else {}
+
+
+def _winner(board: Leaderboard) -> Row:
+    row, first = _test_set(board), board.contenders[0]
+    if board.headline:
+        row |= {"best": first.name, board.headline.key: first.mean(board.headline)}
+    if board.ranked_by:
+        row["ranked_by"] = board.ranked_by.key
+    return row
 
 
 def _result(board: Leaderboard, contender: Contender) -> Row:
     headline = board.headline or ACCURACY
     row: Row = {"name": contender.name, headline.key: contender.mean(headline)}
-    if headline is ACCURACY:
-        row["low"], row["high"] = contender.interval or (None, None)
+    row["low"], row["high"] = contender.interval(headline) or (None, None)
     row |= {
         "sd": contender.spread(headline),
-        "seeds": len(contender.runs),
+        "seeds": contender.seed_count,
         "status": contender.status,
     }
+    row |= _test_set(board)
     row |= {key: value for key, value in contender.settings.items() if key != LABEL}
-    row |= {measure.key: contender.mean(measure) for measure in board.measures}
+    for measure in board.measures:
+        row[measure.key] = contender.mean(measure)
+        if measure.test and measure != headline:
+            ends = contender.interval(measure) or (None, None)
+            row[f"{measure.key}_low"], row[f"{measure.key}_high"] = ends
+    if board.shared_phrases is not None:
+        row["shared_phrases"] = board.shared_phrases
     if board.rank_cap:
         row["rank_cap"] = board.rank_cap
-    return row | ({"earlier_sweep": int(contender.has_leftovers)} if board.leftovers else {})
+    if any(run.is_leftover for run in board.runs):
+        row["earlier_sweep"] = int(contender.has_leftovers)
+    return row
 
 
-def _run(board: Leaderboard, run: Run) -> Row:
-    scores = {measure.key: measure.of(run) for measure in board.measures}
-    place = {"name": run.name, "status": run.status, "settings": board.describe(run)}
-    return place | scores | {"earlier_sweep": int(run.is_leftover), "problem": run.reason}
+def _runs(runs: Sequence[Run]) -> list[Row]:
+    measures, shared = measures_of(runs), shared_settings(runs)
+    return [
+        {"name": run.name, "status": run.status, "settings": describe(run, shared)}
+        | {measure.key: measure.of(run) for measure in measures}
+        | {"objective": run.metrics.get("objective", {}).get("value")}
+        | {"earlier_sweep": int(run.is_leftover), "problem": run.reason}
+        for run in runs
+    ]
 
 
-def _test(test: Comparison) -> Row:
-    return {
-        "name": test.contender.name,
-        "against": test.rival if isinstance(test.rival, str) else test.rival.name,
-        "gain": test.gain,
-        "p": test.p,
-        "p_holm": test.p_holm,
-        "verdict": test.verdict,
-    }
+def _tests(chapter: Chapter) -> list[Row]:
+    return [
+        {
+            "name": test.contender.name,
+            "against": test.rival if isinstance(test.rival, str) else test.rival.name,
+            "gain": test.gain,
+            "p": test.p,
+            "p_holm": test.p_holm,
+            "verdict": test.verdict,
+            "measure": contest.measure.key,
+            **_test_set(chapter.board),
+        }
+        for contest in chapter.contests
+        for test in contest.comparisons
+    ]
 
 
-def _summary(board: Leaderboard, results: list[Row], counts: Mapping[str, int]) -> str:
-    scores = [measure.key for measure in (board.objective, board.headline or ACCURACY) if measure]
-    shown = ["name", *scores, "low", "high", "sd", "seeds", "status", "earlier_sweep"]
-    table = format_table([{key: row[key] for key in shown if key in row} for row in results])
-    tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-    lines = [table, "", f"Runs: {tally}. Open {_PAGE} for the tests and plots."]
-    if board.objective:
-        lines.append(f"After a search, the rows are in order of {board.objective.key}.")
-    if leftovers := ", ".join(run.name for run in board.leftovers):
-        lines.append(
-            f"An earlier sweep left these runs. Delete any that do not belong: {leftovers}"
-        )
-    return "\n".join(lines)
+def _summary(chapter: Chapter) -> str:
+    board = chapter.board
+    ranking = [measure.key for measure in (board.objective, board.headline or ACCURACY) if measure]
+    others = [contest.measure.key for contest in chapter.contests]
+    shown = ["name", *ranking, "low", "high", "sd", *others, "seeds", "status", "earlier_sweep"]
+    rows = [_result(board, contender) for contender in board.contenders]
+    table = format_table([{key: row[key] for key in shown if key in row} for row in rows])
+    return "\n".join(filter(None, [board.title, table, *board.notes()]))

@@ -12,8 +12,8 @@ from npbracket.evaluation.sweep.runs import LABEL
 _LIMITS = {
     measure.key: measure
     for measure in (
-        Measure("dataset.limit", "", "Labelled phrases", lambda m: m["labels"]),
-        Measure("training.limit", "", "Observed phrases", lambda m: m["cost"]["phrases"]),
+        Measure("dataset.limit", "", "Labelled phrases", ("labels",)),
+        Measure("training.limit", "", "Observed phrases", ("cost", "phrases")),
     )
 }
 
@@ -34,9 +34,10 @@ class Series:
 
 def find_series(board: Leaderboard) -> list[Series]:
     """Find each setting that has several numeric values among rows with a score."""
-    scored = [c for c in board.contenders if board.ranked_by and c.values(board.ranked_by)]
+    scored = board.having(board.ranked_by)
     found = []
-    for setting in (key for key in board.varied if key != LABEL):
+    origins = {key for run in board.runs for key in run.origin}  # a hash may look like a number
+    for setting in (key for key in board.varied if key != LABEL and key not in origins):
         points = [(x, c) for c in scored if (x := _position(c, setting)) is not None]
         lines = defaultdict(list)
         for x, contender in points:

@@ -3,14 +3,13 @@
 import csv
 import json
 import re
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.sweep import report
-from npbracket.evaluation.sweep.runs import read_run
+from npbracket.evaluation.sweep.runs import UNFINISHED, Run, read_run
 
 SCORED = 40
 
@@ -20,7 +19,8 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.texts = [], []
         self.feed(html)
-        found = re.search('<script id="answers"[^>]*>(.*?)</script>', html, re.S)
+        self.text = " ".join(" ".join(self.texts).split())
+        found = re.search('<script type="application/json">(.*?)</script>', html, re.S)
         self.picker = found and json.loads(found[1])
 
     def handle_starttag(self, tag, attributes):
@@ -34,12 +34,13 @@ class Sweep:
     def __init__(self, folder):
         self.folder, self.runs, self.output = folder, [], folder / "report"
 
-    def add(self, name, /, metrics, predictions=(), error=None, flags=None, **settings):
+    def add(self, name, /, metrics, predictions=(), error=None, flags=None, items=None, **settings):
         folder = self.folder / str(len(self.runs))
-        Report([], metrics, [*predictions]).write(folder)
+        Report([], metrics, [*predictions], items=items or {}).write(folder)
         if error:
             (folder / "error.txt").write_text(error, encoding="utf-8")
-        self.runs.append(((folder, folder.name, {"composition": name} | settings), flags or {}))
+        run = Run(folder.name, {"composition": name} | settings, UNFINISHED, **flags or {})
+        self.runs.append((folder, run))
 
     def train(
         self,
@@ -51,6 +52,8 @@ class Sweep:
         development="left",
         given=None,
         flags=None,
+        learnt=(),
+        items=None,
         **metrics,
     ):
         """Phrases are all left-branching. Ten more, numbered from 100, are in fold 1."""
@@ -59,12 +62,15 @@ class Sweep:
         rows = [
             {"phrase": f"{word} cup {n:03}", "gold": "left", "predicted": answer, "fold": fold}
             for n, (answer, fold) in answers.items()
+            if n not in learnt
         ]
-        metrics["accuracy"] = 1 - len(wrong) / SCORED
-        self.add(name, metrics, rows[::order], flags=flags, seed=str(seed), **given or {})
+        metrics["accuracy"] = 1 - len(wrong) / (SCORED - len(learnt))
+        metrics["test_set"] = word
+        settings = {"seed": str(seed), **(given or {})}
+        self.add(name, metrics, rows[::order], flags=flags, items=items, **settings)
 
     def read(self):
-        return [replace(read_run(*run), **flags) for run, flags in self.runs]
+        return [read_run(folder, run) for folder, run in self.runs]
 
     def report(self, title="sweep", draws=False):
         with pytest.MonkeyPatch.context() as patch:

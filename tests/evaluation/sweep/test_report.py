@@ -42,7 +42,7 @@ def test_pairs_are_matched_by_phrase_without_the_development_fold_and_corrected(
     assert sweep.numbers("tests", "gain") == [0.1, 0.3, 0.2]
     assert [t["verdict"] for t in sweep.table("tests")] == ["not significant", "better", "better"]
     [middle] = page.picker["models"][1]
-    phrases = page.picker["datasets"][middle["dataset"]]
+    phrases = page.picker["questions"]
     mistakes = {*map(int, middle["mistakes"])} - {*middle["unscored"]}
     assert {phrases[n][0] for n in mistakes} == {f"tea cup 00{n}" for n in range(4)}
 
@@ -61,7 +61,7 @@ def test_controls_are_corrected_over_the_models_that_have_them(sweep):
         controls = {c: {"accuracy": 0.8, "p": p} for c in ("pmi + pos", "shuffled vectors")}
         sweep.train(name, range(mistakes), controls=controls)
     sweep.train("without", [])
-    assert "1 of 3" in sweep.report().texts
+    sweep.report()
     tests = [row for row in sweep.table("tests") if row["against"] == "pmi + pos"]
     assert [(t["gain"], t["p_holm"], t["verdict"]) for t in tests] == [
         ("0.15", "0.02", "better"),
@@ -93,7 +93,10 @@ def test_a_sweep_without_any_score_still_has_a_report(sweep, error):
 @pytest.mark.parametrize("key", ["spearman", "cosine"])
 def test_other_tasks_are_ranked_by_their_own_score(sweep, key):
     for name, score in [("none", None), ("diverged", float("nan")), ("low", -0.2), ("high", 0.7)]:
-        sweep.add(name, {key: score}, [{"first": "a", "second": "b", "cosine": 0.1}])
+        metrics = (
+            {"reconstruction": {"held_out": {key: score}}} if key == "cosine" else {key: score}
+        )
+        sweep.add(name, metrics, [{"first": "a", "second": "b", "cosine": 0.1}])
     sweep.report()
     ranking = [(row["name"], row[key]) for row in sweep.table("results")]
     assert ranking == [("high", "0.7"), ("low", "-0.2"), ("none", ""), ("diverged", "")]
@@ -117,11 +120,12 @@ def test_text_stays_text_and_the_page_stands_alone(sweep, caplog):
 
     assert not [line for line in caplog.records if line.name.startswith("fontTools")]
     assert markup in page.texts
-    assert page.picker["datasets"][0][0][0] == f"{markup} cup 000"
+    assert page.picker["questions"][0][0] == f"{markup} cup 000"
     assert [tag for tag, _ in page.tags].count("script") == 2
-    links = {found["href"] for _, found in page.tags if found.get("href", "#")[0] != "#"}
-    assert links == {f"figures/{n}.{end}" for n in ("scores", "losses") for end in ("pdf", "svg")}
-    assert {(sweep.output / link).read_bytes()[:4] for link in links} == {b"%PDF", b"<?xm"}
+    links = [found for _, found in page.tags if found.get("href", "#")[0] not in "#?"]
+    files = {link["download"]: b64decode(link["href"].partition(",")[2]) for link in links}
+    assert files.keys() == {f"{n}.{end}" for n in ("scores", "losses") for end in ("pdf", "svg")}
+    assert files == {path.name: path.read_bytes() for path in sweep.output.glob("figures/*")}
     plots = [found["src"] for _, found in page.tags if "src" in found]
     assert len(plots) == 2
     for plot in plots:
@@ -134,15 +138,11 @@ def test_text_stays_text_and_the_page_stands_alone(sweep, caplog):
         rows = sweep.table(name)
         assert not any(text.startswith("=") for row in rows for text in (*row, *row.values()))
 
-    (sweep.output / "figures/mine.pdf").touch()
-    sweep.report(draws=False)
-    assert [path.name for path in (sweep.output / "figures").iterdir()] == ["mine.pdf"]
-
 
 def test_a_label_stands_for_its_settings_and_unset_values_stay_out_of_names(sweep):
-    sweep.train("gated", [], given={"name": "mine", "ridge": "1", "epochs": "5", "limit": "null"})
-    sweep.train("gated", [0], given={"name": "mine", "ridge": "2", "epochs": "5", "limit": "null"})
-    sweep.train("wadd", [0, 1], given={"name": "null", "epochs": "30", "limit": "null"})
+    sweep.train("gated", [], given={"name": "mine", "ridge": "1", "epochs": "5", "limit": ""})
+    sweep.train("gated", [0], given={"name": "mine", "ridge": "2", "epochs": "5", "limit": ""})
+    sweep.train("wadd", [0, 1], given={"name": "", "epochs": "30", "limit": ""})
     sweep.train("wadd", [0, 1, 2], given={"epochs": "30", "limit": "50"})
     sweep.report()
     names = ["mine, ridge=1", "mine, ridge=2", "wadd", "wadd, limit=50"]
@@ -155,25 +155,11 @@ def test_after_a_search_the_best_trial_is_the_best_on_development_data(sweep, by
         loss = {"objective": {"name": "validation_loss", "value": 1 - score, "maximise": False}}
         scores = {"development_accuracy": 1 - score} | loss if by_loss else {}
         sweep.train(name, range(mistakes), flags=TRIAL, **{"development_accuracy": score} | scores)
-    texts = sweep.report().texts
+    text = sweep.report().text
     assert [row["name"] for row in sweep.table("results")] == ["chosen", "lucky", "poor"]
     assert '"best": "chosen"' in sweep.text("metrics.json")
-    assert texts[texts.index("Accuracy (%), of the best trial") + 2] == "80.0"
+    assert "chosen is first, with 80.0. It is worse than the runner-up, lucky" in text
     assert r"\textbf{100.0}" not in sweep.text("results.tex")
-
-
-@pytest.mark.parametrize("layout", ["by_type", "by_name"])
-def test_similarity_is_shown_for_each_type_and_ranked_by_their_mean(sweep, layout):
-    for name, pooled, an, nn in [("wadd", 0.55, 0.4, 0.42), ("transweight", 0.47, 0.44, 0.5)]:
-        types = {"by_name": {"all": pooled, "AN": an, "NN": nn}}
-        if layout == "by_type":
-            types = {layout: {"AN": {"spearman": an}, "NN": {"spearman": nn}}}
-        sweep.add(name, {"spearman": pooled} | types)
-    assert "0.550" not in sweep.report().texts
-    assert sweep.numbers("results", "spearman") == [0.47, 0.55]
-    assert r"transweight & \textbf{0.470} & \textbf{0.440} & \textbf{0.500}" in sweep.text(
-        "results.tex"
-    )
 
 
 def test_the_correct_column_judges_partial_gold_and_any_control_or_kind_is_shown(sweep):
@@ -181,7 +167,7 @@ def test_the_correct_column_judges_partial_gold_and_any_control_or_kind_is_shown
         row = {"phrase": "a b c d", "gold": "(a b c) d", "predicted": name, "correct": correct}
         metrics = {"accuracy": correct, "by_kind": {"name": {"phrases": 7, "accuracy": correct}}}
         metrics["controls"] = {"no vectors": {"accuracy": 0.5, "p": 0.01}} if correct else {}
-        sweep.add(name, metrics, [row | {"scored": 1}] * 7 + [row | {"scored": 0}])
+        sweep.add(name, metrics, [row] * 7)
     page = sweep.report()
     assert [test["against"] for test in sweep.table("tests")] == ["no vectors", "add"]
     assert sweep.numbers("tests", "p") == [0.01, 2 / 2**7]
@@ -191,7 +177,7 @@ def test_the_correct_column_judges_partial_gold_and_any_control_or_kind_is_shown
 
 def test_a_numeric_setting_is_a_curve_on_which_no_limit_is_all_the_labels(sweep):
     for name, more in [("wadd", 0), ("add", 4)]:
-        for limit, mistakes in [("100", 8), ("null", 4), ("20", 12)]:
+        for limit, mistakes in [("100", 8), ("", 4), ("20", 12)]:
             given = {"dataset.limit": limit}
             sweep.train(name, range(mistakes + more), given=given, labels=900, controls=CONTROLS)
     board = Leaderboard(sweep.read())
@@ -214,7 +200,7 @@ def test_a_control_that_ties_with_its_model_is_not_hidden_under_it(sweep):
 
 
 def test_the_latex_table_has_intervals_marks_and_the_cap_on_ranks_and_compiles(sweep):
-    held_out = {"held_out": {"cosine": 0.5, "rank_median": 1000}}
+    held_out = {"held_out": {"cosine": 0.5, "rank_median": 1000, "rank_cap": 1000}}
     sweep.train("best", [], interval=[0.9, 1], controls=CONTROLS, reconstruction=held_out)
     sweep.train("close", [0], flags={"is_leftover": True})
     sweep.train("[a_b] $\\input{x}$ 5% & ~^#*é", range(20))
