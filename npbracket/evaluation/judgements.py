@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from npbracket.bracketing.features.paper import MEASURES, plausibility
 from npbracket.datasets.judgements import JudgedPair, JudgedPhrase
 from npbracket.evaluation.items import Items
+from npbracket.evaluation.metrics import Agreement
 from npbracket.evaluation.phrase_vectors import PhraseVectors, words_at
 from npbracket.evaluation.report import Report, Row
 from npbracket.space.space import Space
@@ -38,7 +38,7 @@ def similarity(vectors: PhraseVectors, pairs: Sequence[JudgedPair]) -> Report:
         gold=np.array([pair.score for pair in pairs]),
         predicted=(first * second).sum(1),
         # Verb phrases are left out for every model, so that all take the same test.
-        is_covered=has_vector.reshape(2, -1).all(0) & (groups != _VERB_OBJECT),
+        is_covered=np.logical_and(*np.split(has_vector, 2)) & (groups != _VERB_OBJECT),
     )
     pooled = replace(by_type, groups=np.full(len(pairs), ""))
     types = {name: own for name, own in by_type.by_group().items() if name}
@@ -72,7 +72,7 @@ def acceptability(vectors: PhraseVectors, phrases: Sequence[JudgedPhrase]) -> Re
     rows, has_vector = vectors([p.words for p in phrases] + [p.words[-1:] for p in phrases])
     wholes, heads = torch.as_tensor(rows, device=space.device).chunk(2)
     values = dict(zip(MEASURES, plausibility(space, wholes, heads).T.cpu().numpy(), strict=True))
-    items = rated_items(phrases, values["head_cosine"], has_vector.reshape(2, -1).all(0))
+    items = rated_items(phrases, values["head_cosine"], np.logical_and(*np.split(has_vector, 2)))
     others = {name: replace(items, predicted=column) for name, column in values.items()}
     predictions = [
         {"phrase": " ".join(phrase.words), "judged": phrase.score, "known": int(is_covered)}
@@ -89,7 +89,7 @@ def _own_space(vectors: PhraseVectors) -> Space:
     if vectors.composition:
         return space
     found = vectors.find(list(dict.fromkeys(words_at(space, space.targets))))
-    table: Tensor = torch.as_tensor(np.array([*found.values()]), device=space.device)
+    table = torch.as_tensor(np.array([*found.values()]), device=space.device)
     return replace(
         space.without_phrases(),
         keys=[word for (word,) in found],
@@ -115,7 +115,7 @@ def rated_items(
 def correlations(measure: str, named: dict[str, Items]) -> Report:
     """Make a row of results for each set of items. The first is the headline of the `measure`."""
     results = [_row(name, items) for name, items in named.items()]
-    metrics = _figures(results[0]) | {"by_name": {row["name"]: row["spearman"] for row in results}}
+    metrics = {**_figures(results[0]), "by_name": {row["name"]: row["spearman"] for row in results}}
     return Report(results, metrics, items={measure: next(iter(named.values()))})
 
 
@@ -133,6 +133,8 @@ def _row(name: str, items: Items) -> Row:
     }
 
 
-def _figures(row: Row) -> Row:
+def _figures(row: Row) -> Agreement:
     interval = None if row["low"] is None else [row["low"], row["high"]]
-    return {key: row[key] for key in ("spearman", "coverage", "items")} | {"interval": interval}
+    return Agreement(
+        spearman=row["spearman"], interval=interval, coverage=row["coverage"], items=row["items"]
+    )

@@ -15,7 +15,7 @@ from npbracket.composition.fitted import FittedComposition
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import by_length
 from npbracket.language.tagger import is_term, lemma_of
-from npbracket.language.tree import is_binary
+from npbracket.language.tree import Tree, is_binary
 from npbracket.space.encoded import mean_states
 from npbracket.space.space import Space
 
@@ -25,7 +25,7 @@ Words = tuple[str, ...]
 Found = dict[Words, np.ndarray]
 """The unit vector of each phrase that a model covers."""
 
-_TREES = {1: 0, 2: (0, 1)}  # a composition model cannot choose how to bracket more words
+_TREES: dict[int, Tree] = {1: 0, 2: (0, 1)}  # a composition model cannot bracket more words
 _PHRASES_AT_ONCE = 2048
 _TRIAL_WORDS = 20
 
@@ -105,7 +105,8 @@ def _composed(model: FittedComposition, phrases: Sequence[Words]) -> Found:
 
 
 def _bracketed(bracketer: Bracketer, phrases: Sequence[Words]) -> Found:
-    model, found = bracketer.model, {}
+    model = bracketer.model
+    found: Found = {}
     for start in progress(range(0, len(phrases), _PHRASES_AT_ONCE), "Composing"):
         batch = phrases[start : start + _PHRASES_AT_ONCE]
         answers = bracketer.bracket(map(" ".join, batch), noun_phrases=True)
