@@ -105,7 +105,7 @@ def _unexplained(designs: Sequence[Design], keys: Collection[str]) -> list[str]:
 
     A preset or an edited YAML file can change them, without a word on the command line.
     """
-    found = []
+    found: list[str] = []
     for key in dict.fromkeys(key for design in designs for key in design.settings):
         if key in keys or key == "experiment":
             continue

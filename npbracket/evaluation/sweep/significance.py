@@ -54,8 +54,8 @@ class Contest:
 
     @property
     def comparisons(self) -> list[Comparison]:
-        families = (*self.controls.values(), self.pairs)
-        return [comparison for family in families for comparison in family.values()]
+        of_controls = [test for family in self.controls.values() for test in family.values()]
+        return [*of_controls, *self.pairs.values()]
 
     def has_controls(self, contender: Contender) -> bool:
         """Tell whether a row was tested against any control."""

@@ -31,6 +31,8 @@ def record(tmp_path):
         (records / "config.yaml").write_text(yaml.safe_dump(config))
         (records / "hydra.yaml").write_text(yaml.safe_dump({"hydra": hydra}))
         metrics = {"origin": {"code": "a" * 64} | origin}
+        if script == "train":
+            metrics["accuracy"] = 0.5
         (records.parent / "metrics.json").write_text(json.dumps(metrics))
 
     return record
