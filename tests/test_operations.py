@@ -4,10 +4,8 @@ import numpy as np
 import torch
 
 from benchmarks.operations import Counts, count_operations
-from npbracket import RecursiveBracketer
 from npbracket.bracketing.classifiers import Classifier, Mlp
 from npbracket.bracketing.classifiers.trials import Trial
-from npbracket.bracketing.recursive import fitting
 from npbracket.space import nmf
 
 
@@ -38,17 +36,3 @@ def test_thirty_perceptrons_train_in_about_the_operations_of_one():
     )
     assert batched.operations < 1.2 * single.operations
     assert batched.steps_after_a_wait == 1  # the first, which follows the setting up
-
-
-def test_no_step_of_a_recursive_model_waits(tiny_space, tiny_phrases, tmp_path, monkeypatch):
-    step, waits = fitting.train_step, []
-
-    def counted(*arguments):
-        counts, loss = count_operations(lambda: step(*arguments))
-        waits.append(counts.waits)
-        return loss
-
-    monkeypatch.setattr(fitting, "train_step", counted)
-    settings = {"training": {"epochs": 1}, "recursive": {"width": 8}, "cache_dir": tmp_path}
-    RecursiveBracketer.train(tiny_phrases, tiny_space, **settings)
-    assert set(waits) == {0}

@@ -5,6 +5,3 @@ defaults:
 task: recursive
 dataset:
   phrases: all
-training:
-  epochs: 8
-  batch_size: 64

@@ -6,8 +6,8 @@ from typing import Any
 from hydra.core.config_store import ConfigStore
 from omegaconf import DictConfig, OmegaConf
 
-from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
+from npbracket.common.encoder import EncoderSettings
 from npbracket.common.reading import UTF8
 from npbracket.composition.compositionality import CompositionalitySettings
 from npbracket.composition.minibatch import TrainingSettings

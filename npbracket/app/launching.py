@@ -32,7 +32,7 @@ from npbracket.app.run_folder import LaunchRecord, RunFolder
 from npbracket.app.task import Script, find_task
 from npbracket.app.tasks.sweep import is_grid
 from npbracket.common.devices import claim_device
-from npbracket.composition.minibatch import DivergedError
+from npbracket.common.epochs import DivergedError
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.metrics import Objective
 from npbracket.evaluation.report import Report

@@ -1,29 +1,31 @@
-# How `python -m npbracket.app.bundle` makes the bundled model. docs/recursive.md has the command.
-# A list under phrases_per_epoch is for each treebank, then starter.tsv, then examples.txt.
+# How `python -m npbracket.app.bundle` makes the two shipped models. The manual has the command.
+# A list under phrases_per_epoch is for EWT, CRAFT, starter.tsv and labels.tsv.
 space:
   words: 50000
 folds:
-  count: 20
-encoder:
-  models: [FacebookAI/roberta-base]
+  count: 10
+encoders:
+  - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.83}
 teacher:
-  recursive: {width: 128, dropout: 0.1, phrases_per_epoch: [9000, 1800, 1200]}
-  training: {epochs: 3, batch_size: 32, learning_rate: 0.001}
-coaching:
-  recursive: {dropout: 0.1, encoder_learning_rate: 0.00003, phrases_per_epoch: [500, 100, 100, 500]}
-  training: {epochs: 2, batch_size: 32, learning_rate: 0.0003}
-draft:
-  recursive: {phrases_per_epoch: [9000, 4000, 3000]}
-  training: {epochs: 3, batch_size: 64}
+  recursive:
+    frozen_share: 0
+    retyped_share: 0.15
+    phrases_per_epoch: [20000, 12000, 3000, 100000]
+  training: {epochs: 3, batch_size: 128, learning_rate: 0.002}
 mined:
-  three words: 28000
-  plain: 12000
-  name: 26000
-  number: 7000
-  possessor: 4000
-  coordination: 10000
-  aside: 1000
-  preposition: 8000
+  three words: 460000
+  plain: 150000
+  name: 460000
+  number: 90000
+  possessor: 50000
+  coordination: 220000
+  aside: 10000
+  preposition: 420000
+recombined: 400000
 student:
-  recursive: {context_layers: 1, dropout: 0.15, phrases_per_epoch: [9000, 4000, 3000]}
-  training: {epochs: 12, batch_size: 128}
+  recursive:
+    context_layers: 1
+    dropout: 0.1
+    retyped_share: 0.2
+    phrases_per_epoch: [20000, 12000, 3000, 100000]
+  training: {epochs: 6, batch_size: 2048, learning_rate: 0.006}

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -30,6 +31,10 @@ class LearntPhrases:
     def contains(self, phrases: Iterable[Sequence[str]]) -> np.ndarray:
         """Return whether each phrase, or an inflection of it, was recorded."""
         return np.isin(_hashes(phrases), self.hashes)
+
+    def others(self, phrases: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+        """Return the phrases that were not recorded, nor any inflection of them."""
+        return [*compress(phrases, ~self.contains(phrases))]
 
     def to_arrays(self) -> Arrays:
         """Return the arrays to save."""

@@ -14,7 +14,25 @@ def migrate(
     if kind == "model" and version < 3:
         settings["family"] = "recursive" if "network" in settings else "paper"
         _rename_gated(settings.get("composition", {}))
-        _rename_gated(settings.get("network", {}).get("composition", {}))
+        if "network" in settings:
+            _rename_gated(settings["network"]["composition"])
+            _migrate_recursive(settings, arrays)
+
+
+def _migrate_recursive(settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Format 2 saved the settings of training too, and a detector that passed any single word."""
+    old = settings["network"]
+    shape = ("composition", "width", "context_layers", "vectors")
+    settings["network"] = {name: old[name] for name in shape}
+    if "encoder_files" in old:
+        settings["encoder"] = {
+            "files": old["encoder_files"],
+            "context_words": old["context_words"],
+            "mixed_precision": False,
+        }
+    settings["judges_single_words"] = False
+    for name in [name for name in arrays if name.startswith("screen.")]:
+        arrays[name.replace("screen", "detector", 1)] = arrays.pop(name)
 
 
 def _rename_gated(spec: dict[str, Any]) -> None:

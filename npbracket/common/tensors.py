@@ -51,7 +51,7 @@ def _gpu_chunk_bytes(device: torch.device) -> int:
 
 def unit(vectors: Tensor) -> Tensor:
     """Scale each vector to length one. A zero vector stays zero."""
-    return nn.functional.normalize(vectors, dim=-1)
+    return vectors / torch.linalg.vector_norm(vectors, dim=-1, keepdim=True).clamp_min(1e-12)
 
 
 @contextmanager

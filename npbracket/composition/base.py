@@ -68,6 +68,8 @@ class Composition(nn.Module):
     """Whether adjective-noun and noun-noun phrases share parameters."""
     learns_end_to_end: ClassVar[bool] = True
     """Whether it can serve a recursive model, whose vectors change as it learns."""
+    reads_words: ClassVar[bool] = True
+    """Whether it reads `Constituent.words`. If not, a recursive model saves making them."""
 
     def __init__(self, dimensions: int) -> None:
         super().__init__()

@@ -12,19 +12,14 @@ from torch import Tensor
 
 from npbracket.common.artifacts import read_artifact, write_artifact
 from npbracket.common.cache import Cache
+from npbracket.common.epochs import track_curve
 from npbracket.common.memory import PeakMemory
 from npbracket.common.stages import learnt_stage
 from npbracket.common.tensors import module_arrays, restore_module, seeded, unit
 from npbracket.composition.base import Composition, Constituent, Examples
 from npbracket.composition.composer import ADJECTIVE_NOUN, BOTH, Composer, Spec
 from npbracket.composition.losses import Cosine
-from npbracket.composition.minibatch import (
-    TrainingSettings,
-    fit_minibatch,
-    hold_out,
-    mean_loss,
-    track_curve,
-)
+from npbracket.composition.minibatch import TrainingSettings, fit_minibatch, hold_out, mean_loss
 from npbracket.errors import NpbracketError
 from npbracket.space.space import Space
 
@@ -128,7 +123,7 @@ def _warn_of_unused_settings(composer: Composer, settings: TrainingSettings) -> 
     name, defaults = composer.spec["name"], TrainingSettings()
     trained = [model for model in composer.models.values() if [*model.parameters()]]
     if not trained:
-        if replace(settings, method="auto") != defaults:
+        if replace(settings, method="auto", deterministic=False) != defaults:
             log.warning("%s has nothing to fit, so the settings under training do nothing.", name)
     elif all(_is_exact(model, settings) for model in trained):
         of_minibatches = ("learning_rate", "batch_size", "epochs", "patience")

@@ -1,53 +1,46 @@
-"""Minibatch training with early stopping. A killed job resumes to the same result."""
+"""Fitting a composition model to observed phrases by gradient descent."""
 
-import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
-from npbracket.common.artifacts import nest, unnest
-from npbracket.common.progress import progress
-from npbracket.common.tensors import chunks, seeded
-from npbracket.common.writing import atomic_file
+from npbracket.common.epochs import Curve, DivergedError, Schedule, Training, stalled_epochs
+from npbracket.common.precision import full_precision
+from npbracket.common.tensors import chunks
 from npbracket.composition.base import Composition, Examples
 from npbracket.composition.losses import LOSSES, Loss, make_loss
 from npbracket.errors import NpbracketError, check_choice
-from npbracket.tracking import track
 
-Curve = list[dict[str, float]]
-"""Each epoch's `training` and `validation` loss."""
-
+_EPOCHS, _BATCH_SIZE = 30, 256
 _VALIDATION_BATCH = 256  # fixed, as a contrastive loss grows with the size of its batch
-_LEAST_GAIN = 0.998  # an epoch counts as progress if it brings the loss below this share
 _DIVERGED_MARGIN = 0.01  # beyond twice the loss before training
-
-
-class DivergedError(NpbracketError):
-    """Training failed because of its settings, so a search can go on with other settings."""
 
 
 @dataclass
 class TrainingSettings:
-    """How a composition model is fitted to a space's observed phrases."""
+    """How a model is trained. Where a setting is None, the model's own value serves."""
 
     method: str = "auto"
     """`exact`, `minibatch`, or `auto` for exact wherever the model and the loss allow it."""
     loss: str | None = None
-    """A registered loss. By default it is the model's own, and so is the learning rate."""
+    """A registered loss."""
     learning_rate: float | None = None
-    batch_size: int = 256
-    epochs: int = 30
+    batch_size: int | None = None
+    epochs: int | None = None
     patience: int = 3
-    """Stop after this many epochs without progress. Each such epoch halves the learning rate."""
+    """Stop after this many epochs without progress."""
     validation_share: float = 0.05
     mixed_precision: bool = True
-    """Compute in bfloat16. This applies on CUDA only."""
+    """Compute in bfloat16 on a device that has it."""
+    compile: bool = False
+    """Compile the step with `torch.compile`, which pays on a long job."""
+    deterministic: bool = False
+    """Use only algorithms that repeat exactly on a GPU."""
     loss_options: dict[str, Any] = field(default_factory=dict)
     """The arguments of the loss, such as the `temperature` of `contrastive`."""
     limit: int | None = None
@@ -59,7 +52,7 @@ class TrainingSettings:
             LOSSES.find(self.loss)
         if self.limit is not None and self.limit < 1:
             raise NpbracketError("training.limit must be at least 1, or null for every phrase.")
-        if min(self.batch_size, self.epochs, self.patience) < 1:
+        if any(n is not None and n < 1 for n in (self.batch_size, self.epochs, self.patience)):
             raise NpbracketError("training.batch_size, epochs and patience must be at least 1.")
         if self.learning_rate is not None and not 0 < self.learning_rate < math.inf:
             raise NpbracketError("training.learning_rate must be a number above 0.")
@@ -69,6 +62,53 @@ class TrainingSettings:
     def loss_for(self, model: Composition) -> Loss:
         """Return the loss that was chosen, or else the model's own."""
         return make_loss(self.loss or model.loss, self.loss_options)
+
+    def schedule(self, epochs: int, batch_size: int, learning_rate: float) -> Schedule:
+        """Return the loop's settings, with the given values for those that are not set."""
+        return Schedule(
+            epochs=self.epochs or epochs,
+            batch_size=self.batch_size or batch_size,
+            learning_rate=self.learning_rate or learning_rate,
+            patience=self.patience,
+            mixed_precision=self.mixed_precision,
+            deterministic=self.deterministic,
+        )
+
+
+class Regression(Training[Tensor]):
+    """A batch is some rows of the examples. Each epoch without progress halves the rate."""
+
+    def __init__(
+        self,
+        model: Composition,
+        training: Examples,
+        validation: Examples,
+        settings: TrainingSettings,
+    ) -> None:
+        schedule = settings.schedule(_EPOCHS, _BATCH_SIZE, model.learning_rate)
+        optimiser = torch.optim.Adam(
+            model.parameters(), schedule.learning_rate, fused=not training.observed.is_meta
+        )
+        super().__init__(model, optimiser, schedule)
+        self._composition, self._losses = model, settings.loss_for(model)
+        self._compose = torch.compile(model, dynamic=True) if settings.compile else model
+        self._training, self._validation = training, validation
+
+    def batches(self) -> Sequence[Tensor]:
+        order = torch.randperm(len(self._training), device=self.device)
+        return order.split(self.schedule.batch_size)
+
+    def loss(self, batch: Tensor) -> Tensor:
+        examples = self._training[batch]
+        composed = self._compose(examples.left, examples.right)
+        with full_precision(self.device):
+            return self._losses(composed.float(), examples.observed).sum()
+
+    def validation_loss(self) -> float:
+        return mean_loss(self._composition, self._validation, self._losses)
+
+    def rate_factor(self, curve: Curve, share_done: float) -> float:
+        return 0.5 ** sum(stalled_epochs(curve))
 
 
 def hold_out(examples: Examples, share: float, seed: int) -> tuple[Examples, Examples]:
@@ -88,76 +128,15 @@ def fit_minibatch(
     checkpoint: Path | None = None,
     series: str = "composition",
 ) -> Curve:
-    """Train the model, and leave it with the weights of its best epoch.
-
-    Every epoch is saved in `checkpoint`, and reported to the trackers under the name `series`.
-    """
-    device = examples.observed.device
+    """Train the model, and leave it with the weights of its best epoch."""
     training, validation = hold_out(examples, settings.validation_share, seed)
     model.prepare(training, word_count)
-    loss, rate = settings.loss_for(model), settings.learning_rate or model.learning_rate
-    untrained_loss = mean_loss(model, validation, loss)
-    optimiser = torch.optim.Adam(model.parameters(), fused=True)
-    curve, best = _resume(checkpoint, model, optimiser)
-    track_curve(series, curve)
-    for epoch in progress(range(len(curve), settings.epochs), "Training composition"):
-        stalled = _stalled_epochs(curve)
-        if stalled[-settings.patience :].count(True) == settings.patience:
-            break
-        optimiser.param_groups[0]["lr"] = rate / 2 ** sum(stalled)
-        with seeded(seed * 100_003 + epoch, device):
-            training_loss = train_epoch(model, training, optimiser, settings).item()
-        validation_loss = mean_loss(model, validation, loss)
-        if not math.isfinite(training_loss + validation_loss):
-            raise _diverged(untrained_loss, training_loss + validation_loss, rate)
-        if all(validation_loss < earlier["validation"] for earlier in curve):
-            best = {name: value.clone() for name, value in model.state_dict().items()}
-        curve.append({"training": training_loss, "validation": validation_loss})
-        track(series, len(curve), curve[-1])
-        if checkpoint:
-            _save_checkpoint(checkpoint, model, optimiser, curve, best)
-    best_loss = min(epoch["validation"] for epoch in curve)
-    if best_loss > untrained_loss + abs(untrained_loss) + _DIVERGED_MARGIN:
-        raise _diverged(untrained_loss, best_loss, rate)
-    model.load_state_dict(best)
-    model.eval()
+    regression = Regression(model, training, validation, settings)
+    before = regression.validation_loss()
+    curve = regression.run(series, seed, checkpoint)
+    if min(epoch["validation"] for epoch in curve) > before + abs(before) + _DIVERGED_MARGIN:
+        raise DivergedError.at(regression.schedule.learning_rate)
     return curve
-
-
-def track_curve(series: str, curve: Curve) -> None:
-    """Report epochs that were trained earlier, so that the trackers have the whole curve."""
-    for epoch, losses in enumerate(curve, 1):
-        track(series, epoch, losses)
-
-
-def _diverged(before: float, after: float, rate: float) -> DivergedError:
-    return DivergedError(
-        f"Training diverged: the loss went from {before:.3g} to {after:.3g}. "
-        f"Set training.learning_rate below {rate:g}."
-    )
-
-
-def train_epoch(
-    model: Composition,
-    examples: Examples,
-    optimiser: torch.optim.Optimizer,
-    settings: TrainingSettings,
-) -> Tensor:
-    """Train on every example once, and return the mean loss without waiting for the device."""
-    device, losses = examples.observed.device, settings.loss_for(model)
-    is_mixed = settings.mixed_precision and device.type == "cuda"
-    total = examples.observed.new_zeros(())
-    model.train()
-    for rows in torch.randperm(len(examples), device=device).split(settings.batch_size):
-        batch = examples[rows]
-        with torch.autocast("cuda", torch.bfloat16) if is_mixed else torch.enable_grad():
-            composed = model(batch.left, batch.right)
-        loss = losses(composed.float(), batch.observed).sum()
-        optimiser.zero_grad()
-        (loss / settings.batch_size).backward()
-        optimiser.step()
-        total += loss.detach()
-    return total / len(examples)
 
 
 @torch.no_grad()
@@ -168,43 +147,3 @@ def mean_loss(model: Composition, examples: Examples, loss: Loss) -> float:
     composed = torch.cat([model(examples.left[part], examples.right[part]) for part in parts])
     batches = (vectors.split(_VALIDATION_BATCH) for vectors in (composed, examples.observed))
     return torch.cat([*map(loss, *batches)]).mean().item()
-
-
-def _stalled_epochs(curve: Curve) -> list[bool]:
-    losses = [epoch["validation"] for epoch in curve]
-    return [not loss < _LEAST_GAIN * min(losses[:n]) for n, loss in enumerate(losses) if n]
-
-
-def _save_checkpoint(
-    path: Path,
-    model: Composition,
-    optimiser: torch.optim.Optimizer,
-    curve: Curve,
-    best: dict[str, Tensor],
-) -> None:
-    tensors = nest("latest", model.state_dict()) | nest("best", best)
-    for number, moments in optimiser.state_dict()["state"].items():
-        tensors |= nest(f"optimiser.{number}", moments)
-    tensors = {name: value.contiguous() for name, value in tensors.items()}
-    with atomic_file(path) as scratch:
-        scratch.write_bytes(save(tensors, {"curve": json.dumps(curve)}))
-
-
-def _resume(
-    path: Path | None, model: Composition, optimiser: torch.optim.Optimizer
-) -> tuple[Curve, dict[str, Tensor]]:
-    if path is None:
-        return [], {}
-    try:
-        with safe_open(path, "pt") as file:
-            curve = json.loads(file.metadata()["curve"])
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except (FileNotFoundError, SafetensorError):
-        return [], {}
-    model.load_state_dict(unnest("latest", tensors))
-    state = optimiser.state_dict()
-    for number in state["param_groups"][0]["params"]:
-        if moments := unnest(f"optimiser.{number}", tensors):
-            state["state"][number] = moments
-    optimiser.load_state_dict(state)
-    return curve, unnest("best", tensors)

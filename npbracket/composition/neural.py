@@ -143,6 +143,7 @@ class Gated(Composition):
 
     loss = "cosine"
     learning_rate = 0.002
+    reads_words = False
 
     def __init__(self, dimensions: int) -> None:
         super().__init__(dimensions)

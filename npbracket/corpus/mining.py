@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +14,8 @@ import pyarrow as pa
 from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
-from npbracket.corpus.cues import SpacedTokens
-from npbracket.corpus.leaving_out import Place
+from npbracket.corpus.cues import FINDERS, SpacedTokens
+from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.language import english
 from npbracket.language.tagger import ADJECTIVE, ADVERB, NOUN, tag_of
 
@@ -50,31 +49,45 @@ _FAR_COMMONER = 20  # a capitalised form this much rarer than its lower case is 
 _TIGHT_MARK = re.compile(r" (?=['’]s\b|[,)%])|(?<=[($]) ")
 
 
-class MinedPhrase(NamedTuple):
-    """A phrase as it was written, and the first place where it stands."""
-
-    words: tuple[str, ...]
-    place: Place
-
-
-def mine_every_kind(
+def mine_shards(
     corpus: Corpus, wanted: Mapping[str, int], seed: int = 0
-) -> dict[str, list[MinedPhrase]]:
-    """Draw up to the `wanted` number of distinct phrases of each kind.
+) -> list[list[tuple[str, ...]]]:
+    """Draw up to the `wanted` number of distinct phrases of each kind, and group them by shard.
 
     The kinds are three words, plain, name, number, possessor, coordination, aside and preposition.
     """
-    found: dict[str, dict[str, Place]] = {kind: {} for kind in wanted}
+    found: dict[str, dict[str, int]] = {kind: {} for kind in wanted}
+    by_shard: list[list[tuple[str, ...]]] = []
     for number, shard in enumerate(progress(corpus.shards(), "Mining phrases")):
         text, forms = SpacedTokens(shard, pa.array([], pa.string())), shard.forms.to_pylist()
         classes = np.array([ord(c) for c in map(_class, forms, shard.terms.to_pylist())], np.uint8)
-        sentences = np.cumsum(text.tokens < 0) - 1
         for kind, start, end in _matches(text.per_token(classes, ord(".")).tobytes().decode()):
             if kind in found:
                 written = " ".join([forms[token] for token in text.tokens[start:end].tolist()])
-                found[kind].setdefault(written, (number, int(sentences[start])))
+                found[kind].setdefault(written, number)
+        by_shard.append([])
     random = np.random.default_rng(seed)
-    return {kind: _sample(found[kind], count, random) for kind, count in wanted.items()}
+    for kind, count in wanted.items():
+        candidates = [*found[kind].items()]
+        for position in random.permutation(len(candidates))[:count].tolist():
+            written, number = candidates[position]
+            by_shard[number].append(tuple(_TIGHT_MARK.sub("", written).split()))
+    return by_shard
+
+
+def shard_counts(
+    corpus: Corpus, patterns: Mapping[str, PatternCounts]
+) -> Iterator[dict[str, np.ndarray]]:
+    """Yield how much of each count in the corpus's `patterns`, pruned or whole, a shard gave."""
+    terms = pa.array(corpus.vocabulary.terms, pa.string())
+    for shard in progress(corpus.shards(), "Counting each shard"):
+        text, own = SpacedTokens(shard, terms), {}
+        for name, table in patterns.items():
+            keys, counts = np.unique(pack_ids(*FINDERS[name](text)), return_counts=True)
+            _, listed, found = np.intersect1d(table.keys, keys, True, return_indices=True)
+            own[name] = np.zeros_like(table.counts)
+            own[name][listed] = counts[found]
+        yield own
 
 
 def _class(form: str, term: str) -> str:
@@ -95,14 +108,6 @@ def _matches(classes: str) -> Iterator[tuple[str, int, int]]:
                 plain = "three words" if length == 3 else "plain"
                 trait = next((kind for sign, kind in _TRAITS.items() if sign in own), plain)
                 yield trait if shape == "run" else shape, *match.span()
-
-
-def _sample(
-    places: Mapping[str, Place], count: int, random: np.random.Generator
-) -> list[MinedPhrase]:
-    texts = list(places)
-    chosen = (texts[position] for position in random.permutation(len(texts))[:count])
-    return [MinedPhrase(tuple(_TIGHT_MARK.sub("", text).split()), places[text]) for text in chosen]
 
 
 def common_forms(corpus: Corpus, count: int) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from npbracket.common.limits import SHORT_PHRASE_WORDS
+from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.common.reading import UTF8
 from npbracket.datasets.all_phrases.from_penn import written_text
 from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees, subtree
@@ -18,7 +18,7 @@ _LEADING = ("case", "cc", "mark", "punct")
 
 
 def read_judged_texts(path: Path, encoding: str = UTF8) -> dict[tuple[str, ...], bool]:
-    """Map texts of 2 to 12 words, less their determiners, to whether they are noun phrases.
+    """Map texts of up to 30 words, less their determiners, to whether they are noun phrases.
 
     Penn trees give only clauses and verb phrases. A text that occurs both ways is a noun phrase.
     """
@@ -29,11 +29,11 @@ def read_judged_texts(path: Path, encoding: str = UTF8) -> dict[tuple[str, ...],
             found = [pair for tree in read_dependency_trees(source) for pair in _subtrees(tree)]
         elif is_penn(source):
             nodes = (node for tree in read_trees(source) for node in tree.walk())
-            short = (n for n in nodes if n.label in ("S", "VP") and n.length <= SHORT_PHRASE_WORDS)
+            short = (n for n in nodes if n.label in ("S", "VP") and n.length <= MAX_PHRASE_WORDS)
             found = [(written_text(node), False) for node in short]
         for text, is_noun_phrase in found:
             tokens = without_outer_marks(text).split()
-            if 2 <= len(words := tuple(tokens[count_determiners(tokens) :])) <= SHORT_PHRASE_WORDS:
+            if 1 <= len(words := tuple(tokens[count_determiners(tokens) :])) <= MAX_PHRASE_WORDS:
                 judged[words] = is_noun_phrase or judged.get(words, False)
     return judged
 
@@ -64,3 +64,5 @@ def _subtrees(sentence: Sentence) -> Iterator[tuple[str, bool]]:
             yield text(core), True
             if any(relations[n] == "case" and n < head for n in own):
                 yield text(below(head)), False
+        elif token.tag not in ("NOUN", "PROPN", "PRON", "NUM"):
+            yield token.word, False

@@ -11,7 +11,7 @@ from npbracket.space.space import Space
 
 _NEIGHBOURS = 10
 _PAIRS_AT_ONCE = 1 << 17
-_PRIOR = 0.2  # added to seen and expected counts alike, so that no evidence gives zero
+PRIOR = 0.2  # added to seen and expected counts alike, so that no evidence gives zero
 
 
 class Associations:
@@ -44,7 +44,7 @@ class Associations:
     ) -> np.ndarray:
         """Return each pair's log count, its PMI clipped at zero, and its smoothed PMI."""
         seen, expected = self.count(first, second, pattern=pattern), self.expected(first, second)
-        smoothed = np.log((seen + _PRIOR) / (expected + _PRIOR))
+        smoothed = np.log((seen + PRIOR) / (expected + PRIOR))
         return np.stack([np.log1p(seen), np.log(np.maximum(1, seen / expected)), smoothed], -1)
 
     def roles(self, terms: np.ndarray) -> np.ndarray:

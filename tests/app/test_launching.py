@@ -15,8 +15,8 @@ from npbracket.app.task import Task, changed_settings
 from npbracket.app.tasks import EVALUATION_TASKS, TRAINING_TASKS
 from npbracket.app.tasks.sweep import find_runs
 from npbracket.common.artifacts import replacing
+from npbracket.common.epochs import DivergedError
 from npbracket.composition.composer import resolve_spec
-from npbracket.composition.minibatch import DivergedError
 from npbracket.evaluation.report import Report
 from npbracket.evaluation.sweep.leaderboard import Leaderboard
 

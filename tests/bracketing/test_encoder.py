@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from npbracket import Bracketer, NpbracketError
-from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.features.triples import Triples
 from npbracket.bracketing.paper.training import prepare_features
+from npbracket.common.encoder import EncoderSettings
 from npbracket.common.tensors import CPU, seeded
 from npbracket.common.writing import checksum
 

@@ -13,7 +13,7 @@ from npbracket.composition import Constituent, Examples
 from npbracket.composition.base import MODELS
 from npbracket.composition.composer import Composer, check_declared_size
 from npbracket.composition.fitting import fit_composer, observed_examples, split_phrases
-from npbracket.composition.minibatch import TrainingSettings, train_epoch
+from npbracket.composition.minibatch import Regression, TrainingSettings
 
 SPECS = [{"name": name} for name, model in MODELS.items() if "npbracket." in model.__module__]
 SPECS.append({"name": "hybrid", "adjective": "lexfunc", "noun": "matrix"})
@@ -103,8 +103,9 @@ def test_composing_and_training_stay_on_the_device_without_syncing(spec, space, 
     with StaysOnDevice() as watch:
         composer(left, right, left.head > 0)
         for model in composer.models.values():
-            if parameters := [*model.parameters()]:
-                train_epoch(model, batch, torch.optim.SGD(parameters), TrainingSettings())
+            if [*model.parameters()]:
+                regression = Regression(model, batch, batch, TrainingSettings())
+                regression.step(regression.batches()[0])
     assert watch.devices == {"meta"}
 
 

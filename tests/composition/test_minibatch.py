@@ -64,7 +64,7 @@ def test_a_killed_training_resumes_to_the_same_result(
 ):
     settings = TrainingSettings("minibatch", epochs=4, batch_size=64, patience=4)
     whole, report = fit_composer(tiny_space, {"name": name}, settings, Cache(tmp_path / "whole"))
-    train_epoch, started = minibatch.train_epoch, []
+    train_epoch, started = minibatch.Regression._epoch, []
 
     def mortal_epoch(*arguments):
         loss = train_epoch(*arguments)
@@ -73,7 +73,7 @@ def test_a_killed_training_resumes_to_the_same_result(
             raise KeyboardInterrupt
         return loss
 
-    monkeypatch.setattr(minibatch, "train_epoch", mortal_epoch)
+    monkeypatch.setattr(minibatch.Regression, "_epoch", mortal_epoch)
     cache = Cache(tmp_path / "killed")
     with pytest.raises(KeyboardInterrupt):
         fit_composer(tiny_space, {"name": name}, settings, cache)

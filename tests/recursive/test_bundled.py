@@ -70,5 +70,11 @@ def test_an_answer_depends_on_neither_its_batch_nor_shouting(model):
 def test_it_keeps_what_the_first_bundled_model_offered(model):
     assert model.composer.spec == {"name": "wadd"}
     assert len(model.space.phrases) == len(Space.load().phrases) > 10_000
-    left, right = model.log_odds([["blood", "pressure", "medicine"], ["new", "phone", "company"]])
-    assert left > 0 > right
+
+
+def test_a_phrase_of_thirty_words_gets_a_tree_and_a_longer_one_a_problem(model):
+    words = ("large red steel tool box with five deep drawers and " * 4).split()
+    longest, longer = model.bracket([" ".join([*words[:n], "wheels"]) for n in (29, 30)])
+    assert len(longest.arcs) == 30
+    assert longest.tree.count("(") == longest.tree.count(")") > 20
+    assert longer.problem.startswith("too long: the limit is 30")

@@ -6,12 +6,12 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from npbracket.bracketing.recursive.answers import arcs_of, tree_of
-from npbracket.bracketing.recursive.chart import chart_of, splits_of
+from npbracket.bracketing.recursive.chart import arcs_of, chart_of, splits_of, tree_of
 from npbracket.bracketing.recursive.network import Scores
 from npbracket.bracketing.recursive.targets import GoldTargets, TeacherTargets
 from npbracket.common.tensors import CPU
 from npbracket.language.phrase import Phrase
+from npbracket.language.tree import show_tree
 
 
 def every_tree(start, end):
@@ -38,19 +38,19 @@ def probabilities(chart, scores):
     return {tree: weight / sum(weights.values()) for tree, weight in weights.items()}
 
 
-@pytest.mark.parametrize(("length", "count"), [(2, 3), (3, 1), (5, 20), (6, 7)])
+@pytest.mark.parametrize(("length", "count"), [(2, 3), (3, 1), (5, 20), (6, 7), (9, 4)])
 def test_the_best_trees_are_exact(length, count):
     chart = chart_of(length, CPU)
     scores = random_scores(chart)
     expected = sorted(probabilities(chart, scores).items(), key=lambda item: -item[1])[:count]
     codes, chances = (values[0].tolist() for values in chart.best(scores, count))
     assert [{*splits_of(c, length)} for c in codes[: len(expected)]] == [t for t, _ in expected]
-    padded = [chance for _, chance in expected] + [0] * (count - len(expected))
-    assert chances == pytest.approx(padded, abs=1e-5)
+    assert chances == pytest.approx([chance for _, chance in expected], abs=1e-5)
 
 
-def test_a_splits_marginal_sums_the_trees_that_have_it():
-    chart = chart_of(5, CPU)
+@pytest.mark.parametrize("length", [5, 9])
+def test_a_splits_marginal_sums_the_trees_that_have_it(length):
+    chart = chart_of(length, CPU)
     trees = probabilities(chart, scores := random_scores(chart))
     expected = [sum(p for tree, p in trees.items() if split in tree) for split in chart.splits]
     assert chart.marginals(scores)[:, 0].tolist() == pytest.approx(expected, abs=1e-5)
@@ -59,8 +59,10 @@ def test_a_splits_marginal_sums_the_trees_that_have_it():
 def test_a_coordination_has_one_analysis_for_each_reading():
     words = ["old", "men", "and", "young", "women"]
     chart, flags = chart_of(5, CPU), tuple(word == "and" for word in words)
-    codes, chances = chart.best(chart.conjunction_penalties(torch.tensor(flags)[:, None]), 14)
-    shown = [tree_of(code, flags)[1].format(*words) for code in codes[chances > 0].tolist()]
+    codes, chances = chart.best(
+        chart.conjunction_penalties(torch.tensor(flags).float()[:, None]), 14
+    )
+    shown = [show_tree(tree_of(code, flags), words) for code in codes[chances > 0].tolist()]
     assert sorted(shown) == [
         "(((old men) and young) women)",
         "((old (men and young)) women)",
@@ -95,6 +97,15 @@ def test_the_loss_also_asks_for_the_gold_heads():
     expected += logsigmoid(heads[chart.numbers[inner]]) + logsigmoid(-heads[chart.numbers[outer]])
     loss = GoldTargets.of([phrase], chart).loss(Scores(scores, heads), chart)
     assert loss.item() == pytest.approx(-expected.item(), abs=1e-5)
+
+
+def test_a_known_head_alone_settles_the_sides_of_the_spans_that_have_it():
+    chart = chart_of(3, CPU)
+    phrase = Phrase(("bag", "full", "up"), frozenset({(1, 3)}), arcs=(-1, -2, -2))
+    sides = dict(
+        zip(chart.splits, GoldTargets.of([phrase], chart).head_sides[0].tolist(), strict=True)
+    )
+    assert sides == {(0, 1, 2): 1, (1, 2, 3): 0, (0, 1, 3): 1, (0, 2, 3): 1}
 
 
 def test_the_loss_against_a_teacher_is_the_cross_entropy_over_trees():

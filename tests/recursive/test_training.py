@@ -1,7 +1,6 @@
 import json
 import os
 import pickle
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,13 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from scipy.special import expit
+from sklearn.linear_model import LinearRegression
 
 from npbracket import Bracketer, NpbracketError, tracking
-from npbracket.bracketing.recursive.calibration import calibrate
-from npbracket.bracketing.recursive.splitting import split_sources
+from npbracket.bracketing.recursive.chart import chart_of
+from npbracket.bracketing.recursive.examples import labelled_examples
+from npbracket.bracketing.recursive.fitting import calibrate
+from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
-from npbracket.composition import Composition
+from npbracket.common.tensors import unit
+from npbracket.composition import Composition, Constituent
 from npbracket.composition.base import MODELS
 from npbracket.datasets.folds import FoldSettings
 from npbracket.language.phrase import KINDS, Phrase
@@ -48,22 +50,25 @@ def test_it_learns_the_planted_structure_for_new_phrases(train_recursive, tiny_p
     assert accuracy(train_recursive(tiny_phrases[::2], epochs=8), tiny_phrases[1::2]) > 0.9
 
 
-def test_log_odds_are_those_of_the_answers(tiny_recursive, tiny_phrases):
-    model, phrases = replace(tiny_recursive, screen=None), tiny_phrases[:20]
-    lefts = [
-        a.probability if a.bracketing == "left" else 1 - a.probability
-        for a in model.bracket(phrase.text for phrase in phrases)
-    ]
-    log_odds = model.log_odds([phrase.words for phrase in phrases])
-    assert expit(log_odds[:, 0]) == pytest.approx(lefts, abs=1e-5)
-    assert model.log_odds([["hot", "tea", "bank", "loan"]]).shape == (1, 5)
+def test_a_vector_is_the_networks_own_composition_of_the_reading(tiny_recursive):
+    words = tiny_recursive.compose(["crude", "oil", "bank"])
+    compose = tiny_recursive.model.network.composition
+
+    def joined(left, right):
+        parts = (Constituent(torch.tensor(vector)[None], None) for vector in (left, right))
+        return unit(compose(*parts))[0].numpy()
+
+    readings = [joined(joined(*words[:2]), words[2]), joined(words[0], joined(*words[1:]))]
+    own = tiny_recursive.compose(["(crude oil) bank", "the crude (oil bank)"])
+    np.testing.assert_allclose(own, readings, atol=1e-5)
+    assert np.linalg.norm(tiny_recursive.compose("crude oil bank")) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", ["add", "dil", "wmask", "fulllex", "transweight"])
 def test_other_composition_models_serve_and_are_saved(train_recursive, tmp_path, name):
     model = train_recursive(composition=name, limit=30)
     model.save(tmp_path / "model")
-    assert type(model.network.composition) is MODELS[name]
+    assert type(model.model.network.composition) is MODELS[name]
     assert answers(Bracketer.load(tmp_path / "model")) == answers(model)
 
 
@@ -77,7 +82,8 @@ def test_models_that_cannot_serve_are_refused_by_name(train_recursive, registere
             train_recursive(composition=name)
 
 
-def test_a_killed_training_resumes_to_the_same_model(train_recursive, tmp_path):
+def test_a_killed_training_resumes_to_the_same_model(train_recursive, tmp_path, caplog):
+    caplog.set_level("INFO")
     epochs = []
 
     def kill_once(series, epoch, values):
@@ -93,7 +99,8 @@ def test_a_killed_training_resumes_to_the_same_model(train_recursive, tmp_path):
         resumed = train_recursive(epochs=3, limit=40, cache_dir=tmp_path)
     finally:
         tracking.remove_tracker(kill_once)
-    assert epochs == [1, 2, 2, 3]
+    assert epochs == [1, 2, 1, 2, 3]  # the first two are told again, and not trained again
+    assert "Resuming recursive after epoch 2" in caplog.text
     assert answers(resumed) == answers(expected)
 
 
@@ -133,12 +140,13 @@ def test_training_stops_when_validation_does_not_improve(tiny_space, tiny_phrase
 def test_calibration_lowers_the_confidence_of_a_model_that_is_often_wrong(
     tiny_recursive, tiny_phrases
 ):
-    model = pickle.loads(pickle.dumps(replace(tiny_recursive, screen=None)))
+    own = pickle.loads(pickle.dumps(replace(tiny_recursive.model, detector=None)))
+    model = Bracketer(own)
     noisy = [
         Phrase.of_tree(p.words, p.tree if n % 4 else {LEFT: RIGHT, RIGHT: LEFT}[p.tree])
         for n, p in enumerate(tiny_phrases)
     ]
-    calibrate(model.network, model.space, noisy)
+    calibrate(own.network, own.reader, own.space.table, noisy)
     stated = np.mean([answer.probability for answer in model.bracket(p.text for p in noisy)])
     assert stated == pytest.approx(0.75, abs=0.07)
     assert accuracy(model, tiny_phrases) == accuracy(tiny_recursive, tiny_phrases)
@@ -148,7 +156,9 @@ def test_init_goes_on_from_a_model_and_leaves_it_alone(
     train_recursive, tiny_recursive, tiny_phrases
 ):
     before = answers(tiny_recursive)
-    tuned = train_recursive(limit=8, init=tiny_recursive, training={"epochs": 1})
+    tuned = train_recursive(
+        limit=8, init=tiny_recursive, training={"epochs": 1}, recursive={"replay": 0}
+    )
     from_nothing = train_recursive(limit=8)
     assert accuracy(tuned, tiny_phrases) > max(0.9, accuracy(from_nothing, tiny_phrases))
     assert answers(tiny_recursive) == before != answers(tuned)
@@ -186,40 +196,52 @@ def test_a_saved_model_that_declares_a_huge_network_is_refused(tiny_recursive, t
         Bracketer.load(folder)
 
 
-def test_an_encoder_is_fine_tuned_reads_sentences_and_moves_with_the_model(
-    train_recursive, encoder_folder, tmp_path
+def test_an_epoch_shows_every_label_unless_it_is_limited(tiny_recursive, tiny_phrases):
+    many = tiny_phrases * (1 + 11_000 // len(tiny_phrases))
+    trainer = RecursiveTrainer(tiny_recursive.space)
+    assert trainer._per_epoch(Split([many, tiny_phrases], [], [])) == [len(many), len(tiny_phrases)]
+    examples = labelled_examples(
+        [many, tiny_phrases], [len(many), 7], tiny_recursive.model.reader, 0.5
+    )
+    assert sum(map(len, examples.draw(64, np.random.default_rng(0)))) == len(many) + 7
+
+
+def test_a_list_corrects_a_treebank(tiny_space, tiny_phrases, tmp_path):
+    words = [phrase.words for phrase in tiny_phrases]
+    trees = (f"(S (NP (NML (JJ {a}) (NN {b})) (NN {c})))" for a, b, c in words)
+    (tmp_path / "bank.mrg").write_text("\n".join(trees))
+    (tmp_path / "fixes.csv").write_text(f"phrase,bracketing\n{' '.join(words[0])},right\n")
+    split = RecursiveTrainer(tiny_space).split([tmp_path / "bank.mrg", tmp_path / "fixes.csv"])
+    phrases = joined([*split.training, *split.validation, *split.test])
+    assert [phrase.words for phrase in phrases if phrase.tree == RIGHT] == words[:1]
+
+
+def test_fine_tuning_replays_shipped_labels_but_none_of_the_users_phrases(
+    tiny_recursive, tiny_phrases, monkeypatch
 ):
-    import transformers
-
-    source = shutil.copytree(encoder_folder, tmp_path / "source")
-    model = train_recursive(encoder={"models": [str(source)]}, limit=30)
-    pretrained = transformers.AutoModel.from_pretrained(source).state_dict()
-    weights = model.network.encoder.model.state_dict()
-    changed = {name for name in weights if not torch.equal(weights[name], pretrained[name])}
-    assert {name[:15] for name in changed} == {"encoder.layer.1"}  # the upper of the two in use
-
-    model.save(tmp_path / "model")
-    shutil.rmtree(source)
-    loaded = Bracketer.load(tmp_path / "model")
-    assert answers(loaded) == answers(model)
-    sentences = [None, "the fish of crude oil signal tea", "it is not here"]
-    alone, inside, absent = (a.probability for a in loaded.bracket(PHRASES[:1] * 3, sentences))
-    assert absent == pytest.approx(alone, abs=1e-6)
-    assert inside != pytest.approx(alone, abs=1e-6)
-    (tmp_path / "model/encoder/model.safetensors").write_bytes(b"")
-    with pytest.raises(NpbracketError, match="damaged"):
-        Bracketer.load(tmp_path / "model")
+    shipped = [*tiny_phrases, Phrase.of_tree(["green", "tea", "cup"], LEFT)]
+    monkeypatch.setattr("npbracket.bracketing.recursive.trainer._shipped_labels", lambda: shipped)
+    trainer = RecursiveTrainer(init=tiny_recursive)
+    assert trainer._replayed(trainer.split(tiny_phrases)) == shipped[-1:]
 
 
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_an_encoder_model_learns_on_a_gpu_and_answers_alike_on_the_cpu(
-    train_recursive, encoder_folder, tiny_space, tmp_path
+def test_the_regression_brings_composed_vectors_closer_to_the_observed_ones(train_recursive):
+    def explained(weight):
+        model = train_recursive(
+            limit=8, epochs=3, recursive={"width": 8, "vectors": False, "regression_weight": weight}
+        )
+        space = model.space
+        texts = [" ".join(space.keys[row][:-2] for row in rows) for rows in space.phrases.tolist()]
+        vectors, observed = model.compose(texts), unit(space.phrase_vectors).numpy()
+        return LinearRegression().fit(vectors, observed).score(vectors, observed)
+
+    assert explained(1.0) > explained(0.0) + 0.1
+
+
+def test_bracketing_in_inference_mode_does_not_break_training(
+    train_recursive, tiny_recursive, tmp_path
 ):
-    tiny_space.save(tmp_path / "space")
-    encoder = {"models": [str(encoder_folder)]}
-    model = train_recursive(space=tmp_path / "space", encoder=encoder, limit=30, device="cuda")
-    assert model.network.encoder.model.device.type == "cuda"
-    model.save(tmp_path / "model")
-    on_gpu, on_cpu = (m.bracket(PHRASES) for m in (model, Bracketer.load(tmp_path / "model")))
-    assert [a.probability for a in on_gpu] == pytest.approx([a.probability for a in on_cpu], 1e-3)
+    chart_of.cache_clear()
+    with torch.inference_mode():
+        tiny_recursive.bracket("crude oil bank")
+    assert train_recursive(limit=20, cache_dir=tmp_path).bracket("crude oil bank")[0].tree

@@ -1,239 +1,264 @@
-"""Building the bundled model: a teacher labels mined phrases, and a small network learns them."""
+"""Building the shipped models: teachers learn the labels, and a small network learns from them."""
 
-import json
 import logging
 import shutil
 import tempfile
 from argparse import Namespace
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from safetensors.torch import load_file, save_file
+import torch
 from torch import Tensor
 
 from npbracket import assets
+from npbracket.app.bundle import detecting, distilling
 from npbracket.app.bundle.recipe import ModelRecipe, Recipe, read_recipe
+from npbracket.app.bundle.unlabelled import Mined, pruned, recombined
 from npbracket.bracketing.bracketer import Bracketer
-from npbracket.bracketing.recursive import distillation
-from npbracket.bracketing.recursive.detector import Screen
-from npbracket.bracketing.recursive.encoder import WordEncoder
-from npbracket.bracketing.recursive.examples import Source
-from npbracket.bracketing.recursive.inputs import CUES
+from npbracket.bracketing.learnt import LearntPhrases
+from npbracket.bracketing.model import MODEL
+from npbracket.bracketing.recursive.detector import NounPhraseDetector
+from npbracket.bracketing.recursive.inputs import CUES, PairCounts, Reader, Words
 from npbracket.bracketing.recursive.model import RecursiveModel
-from npbracket.bracketing.recursive.network import Network
-from npbracket.bracketing.recursive.splitting import Split, split_sources
-from npbracket.bracketing.recursive.trainer import RecursiveTrainer
-from npbracket.common.artifacts import replacing
-from npbracket.common.cache import Cache
-from npbracket.common.encoder import encoder_fingerprint
-from npbracket.common.stages import learnt_stage
+from npbracket.bracketing.recursive.spelling import spell
+from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
+from npbracket.bracketing.recursive.targets import TeacherTargets
+from npbracket.bracketing.recursive.trainer import RecursiveTrainer, digest
+from npbracket.common.artifacts import replacing, write_artifact
+from npbracket.common.cache import Cache, fingerprint
+from npbracket.common.encoder import EncoderSettings
+from npbracket.common.limits import MAX_PHRASE_WORDS
+from npbracket.common.progress import progress
 from npbracket.common.tensors import resolve_device, seeded
-from npbracket.common.writing import write_json
 from npbracket.corpus.corpus import Corpus
-from npbracket.corpus.cues import ADJACENT
-from npbracket.corpus.leaving_out import counts_without
 from npbracket.corpus.lexicon import compile_lexicon
-from npbracket.corpus.mining import MinedPhrase, common_forms, mine_every_kind
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.datasets.judged_texts import read_judged_texts
 from npbracket.datasets.phrases import read_phrases, read_sources
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.scoring import Scores, ask
-from npbracket.language.phrase import Phrase
-from npbracket.language.tagger import ADJECTIVE, NOUN
+from npbracket.evaluation.scoring import Scores
+from npbracket.language.phrase import Phrase, count_determiners
 from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
 
-_SCREENED_PER_SOURCE = 15_000
+_DETECTED_PER_SOURCE = 40_000
+_JUNK = 5000
+_RECOMBINED_PARTS = 4  # labelled and cached one by one, like the corpus's shards
 
 
 def build_bundle(arguments: Namespace) -> None:
-    """Build the space and the model, and save them in place of `arguments.output`."""
-    recipe, device = (
-        read_recipe(arguments.config, arguments.mined),
-        resolve_device(arguments.device),
-    )
+    """Build the space and both models, and save them in the folder `arguments.output`."""
+    recipe = read_recipe(arguments.config, arguments.mined)
+    device, cache = resolve_device(arguments.device), Cache(arguments.cache_dir)
     if arguments.lexicon:
         compile_lexicon(assets.LEXICON)
-    corpus = Corpus(CorpusSettings(arguments.corpus), Cache(arguments.cache_dir))
+    is_mined = arguments.mined_dir and arguments.mined_dir.exists()
+    if not (arguments.corpus or (is_mined and arguments.space)):
+        raise NpbracketError("Give --corpus, or the --space and --mined-dir of an earlier run.")
+    corpus = Corpus(CorpusSettings(arguments.corpus), cache) if arguments.corpus else None
     with tempfile.TemporaryDirectory() as scratch:
         packed = Path(scratch, "space")
         if arguments.space:
             shutil.copytree(arguments.space, packed)
-        else:
-            _pruned(Space.from_corpus(corpus, recipe.space, device, CUES)).write(
-                packed, compact=True
-            )
+        elif corpus:
+            whole = Space.from_corpus(corpus, recipe.space, device, CUES)
+            replace(whole, patterns=pruned(whole.patterns, whole)).write(packed, compact=True)
         space = Space.load(packed, device)  # so the models learn from the rounded vectors
-        if space.vocabulary.terms != corpus.vocabulary.terms:
-            raise NpbracketError(f"{arguments.space} is not of this corpus. Leave out --space.")
-        paths = arguments.treebanks, arguments.exclude, arguments.teacher
-        model = Builder(recipe, corpus, space, *paths).student()
-        with replacing(arguments.output, "model") as folder:
-            shutil.copytree(packed, folder / "space")
-            model.write(folder, compact=True)
-    size = sum(path.stat().st_size for path in arguments.output.rglob("*") if path.is_file())
-    log.info("Saved %.1f MB in %s.", size / 1e6, arguments.output)
+        builder = Builder(
+            recipe,
+            space,
+            cache,
+            arguments.treebanks,
+            arguments.exclude,
+            corpus,
+            arguments.mined_dir,
+        )
+        if arguments.only_mine:
+            log.info("%s has %d shards.", arguments.mined_dir, builder.mined.shard_count)
+            return
+        models = {assets.LARGE_MODEL.name: builder.large(), assets.MODEL.name: builder.student()}
+        for name, model in models.items():
+            log.info("%s, on the kept-back phrases:\n%s", name, builder.scores(model).report(name))
+            with replacing(arguments.output / name, MODEL) as folder:
+                write_compact(model, folder)
+                if name == assets.MODEL.name:
+                    shutil.copytree(packed, folder / "space")
+
+
+def write_compact(model: RecursiveModel, folder: Path) -> None:
+    """Write a model without its space, with its networks' weights rounded to half precision."""
+    settings, arrays = model.write(folder)
+    for name, array in arrays.items():
+        if array.dtype == np.float32 and not name.startswith("composer."):
+            arrays[name] = array.astype(np.float16)
+    write_artifact(folder, MODEL, {"family": model.family, **settings}, arrays, compress=True)
 
 
 @dataclass
 class Builder:
-    """The parts that go into the student, each made when it is first needed."""
+    """The parts that go into the models, each made when it is first needed."""
 
     recipe: Recipe
-    corpus: Corpus
     space: Space
+    cache: Cache
     treebanks: Sequence[Path]
-    excluded: Sequence[Path]
-    """Test sets. Only their words are read, so that no mined phrase repeats one."""
-    trained_teacher: Path | None = None
+    test_sets: Sequence[Path]
+    """Only their words are read, so that no label or mined phrase repeats one."""
+    corpus: Corpus | None = None
+    mined_folder: Path | None = None
+
+    def large(self) -> RecursiveModel:
+        """Return the first teacher, with the new detector."""
+        return replace(self.teachers[0], detector=self.detector, judges_single_words=True)
 
     def student(self) -> RecursiveModel:
-        """Return the model that has learnt from the gold phrases and from the teacher's labels."""
-        words, seed = [phrase.words for phrase in self.mined], self.recipe.seed
-        targets = distillation.label_phrases(self.coached.network, self.space, words, self._cache)
-        log.info("The teacher has labelled %d mined phrases.", len(words))
-        places = [phrase.place for phrase in self.mined]
-        patterns = counts_without(self.corpus, self.space.patterns, places)
-        unseen = _pruned(replace(self.space, patterns=patterns))
-        network = self._new_network(self.recipe.student)
-        taught = distillation.taught_source(network, unseen, words, targets, seed)
-        model = self._fitted(self.recipe.student, network, [taught])
-        for path, held in zip(self._sources, self._student_split.validation, strict=False):
-            if held:
-                report = Scores(held, ask(model, held)).report("student")
-                log.info("On the held-out phrases of %s:\n%s", path.name, report)
-        return model
+        """Return the model that has learnt from the labelled phrases and from the teachers."""
+        recipe, trainer = self.recipe, self._trainer(self.recipe.student)
+        network = trainer.new_network(self.split, recipe.forms.dimensions)
+        network.spelling.set_forms(*self.forms)
+        network.spelling.start_tuning()
+        reader, share = Reader(self.space, network.spelling), recipe.student.recursive.retyped_share
+        taught = distilling.taught_examples(self._lessons(), reader, share, recipe.seed)
+        log.info("The teachers have labelled %d phrases.", sum(taught.sizes))
+        key = fingerprint(self._teachers_key, recipe, taught.sizes)
+        trainer.fit(network, self.split, self.cache.root / f"student-{key}.checkpoint", [taught])
+        model = trainer.assemble(network, joined([*self.split.training, *self.split.validation]))
+        return replace(model, detector=self.detector, judges_single_words=True)
+
+    def scores(self, model: RecursiveModel) -> Scores:
+        """Score a model on the model-labelled phrases that are kept back for choosing designs."""
+        return Scores.of(Bracketer(model), read_phrases(assets.KEPT_BACK, phrases="all"))
 
     @cached_property
     def split(self) -> Split:
-        return split_sources(read_sources(self._sources), self.recipe.folds)
+        """The treebanks, the starter phrases and the labels, in that order."""
+        paths = [*self.treebanks, assets.STARTER_PHRASES, assets.LABELS]
+        sources = []
+        for source in read_sources(paths, max_words=MAX_PHRASE_WORDS):
+            is_tested = self._tested.contains(phrase.words for phrase in source)
+            sources.append([p for p, is_out in zip(source, is_tested, strict=True) if not is_out])
+        return split_sources(sources, self.recipe.folds, has_test=False)
 
     @cached_property
-    def teacher(self) -> RecursiveModel:
-        if not self.trained_teacher:
-            return self._trainer(self.recipe.teacher, has_encoder=True).train(self.split)[0]
-        model = Bracketer.load(self.trained_teacher, str(self.space.device))
-        if not isinstance(model, RecursiveModel) or model.space.keys != self.space.keys:
-            raise NpbracketError("--teacher needs a recursive model over the space to be shipped.")
-        return model
+    def teachers(self) -> list[RecursiveModel]:
+        trainers = (self._trainer(self.recipe.teacher, own) for own in self.recipe.encoders)
+        return [trainer.train(self.split)[0] for trainer in trainers]
 
     @cached_property
-    def coached(self) -> RecursiveModel:
-        """The teacher after a short lesson on the kinds of phrase that treebanks have few of."""
-        recipe = self.recipe.coaching
-        trainer = RecursiveTrainer(
-            init=self.teacher,
-            recursive=recipe.recursive,
-            training=recipe.training,
-            seed=self.recipe.seed,
-            cache_dir=self._cache.root,
+    def mined(self) -> Mined:
+        if self.mined_folder and self.mined_folder.exists():
+            return Mined.load(self.mined_folder)
+        assert self.corpus
+        recipe = self.recipe
+        gold = LearntPhrases.of(
+            p.words for p in joined([*self.split.training, *self.split.validation])
         )
-        return trainer.train(self._student_split)[0]
+        mined = Mined.of(
+            self.corpus,
+            self.space,
+            recipe.mined,
+            recipe.forms.count,
+            gold | self._tested,
+            recipe.seed,
+        )
+        if self.mined_folder:
+            mined.save(self.mined_folder)
+        return mined
 
     @cached_property
     def forms(self) -> tuple[list[str], Tensor]:
-        """The commonest word forms, and their vectors."""
-        recipe, device = self.recipe.forms, self.space.device
-        encoder = WordEncoder(self.recipe.encoder.models[0], recipe.depth, 0).to(device)
+        """The commonest word forms, those of the labels first, and their vectors."""
+        labelled = Counter(spell(w).bare.lower() for p in self._labels for w in p.words)
+        common = self.mined.forms()
+        listed = {form.lower() for form in common}
+        new = [
+            form
+            for form, count in labelled.items()
+            if count > 1 and form.isalpha() and form not in listed
+        ]
+        forms, encoder = [*new, *common], self.teachers[0].network.encoder
+        assert encoder
+        return forms, distilling.form_vectors(encoder, forms, self.recipe.forms.dimensions)
+
+    @cached_property
+    def detector(self) -> NounPhraseDetector:
+        recipe, device = self.recipe, self.space.device
+        judged = dict(detecting.junk(_JUNK, recipe.seed))
+        for path in self.treebanks:
+            judged |= read_judged_texts(path)
+        for tokens in map(str.split, assets.NOT_NOUN_PHRASES.read_text("utf-8").splitlines()):
+            judged[tuple(tokens[count_determiners(tokens) :])] = False
+        for source in self.split.training:
+            judged |= {p.words: True for p in source[:: 1 + len(source) // _DETECTED_PER_SOURCE]}
+        judged |= {tuple(words): True for words in self._recombined[::10]}
+        for phrase in joined(self.split.validation):
+            judged.pop(phrase.words, None)
+        with seeded(recipe.seed, device):
+            detector = NounPhraseDetector().to(device)
+        (names, vectors), count = self.forms, recipe.forms.detector_count
+        detector.spelling.set_forms(names[:count], vectors[:count])
+        reader = Reader(self.space, detector.spelling, detector.spelling)
+        detecting.DetectorTraining(detector, reader, judged, recipe.detector).run(
+            "detector", recipe.seed
+        )
+        return detector.requires_grad_(False)
+
+    @property
+    def lesson_count(self) -> int:
+        return self.mined.shard_count + _RECOMBINED_PARTS
+
+    def lesson(self, number: int) -> tuple[list[Words], PairCounts | None, distilling.Labelled]:
+        """Return some phrases, the counts to show them with, and the teachers' cached labels."""
+        if (part := number - self.mined.shard_count) < 0:
+            phrases = self.mined.phrases(number)
+            counts = PairCounts(self.space, self.mined.counts_without(number, self.space))
+        else:
+            phrases, counts = self._recombined[part::_RECOMBINED_PARTS], None
 
         def build(folder: Path) -> None:
-            write_json(folder / "forms", forms := common_forms(self.corpus, recipe.count))
-            vectors = distillation.form_vectors(encoder, forms, recipe.dimensions)
-            save_file({"vectors": vectors.contiguous()}, folder / "vectors")
+            labelled = distilling.label(self.teachers, phrases, counts)
+            torch.save({length: vars(own) for length, own in labelled.items()}, folder / "labels")
 
-        code = [common_forms, distillation.form_vectors]
-        inputs = [self.corpus.key, recipe, encoder_fingerprint(encoder.tokeniser, encoder.model)]
-        stage = learnt_stage(
-            self._cache, "forms", build, code=code, inputs=inputs, device=device.type
-        )
-        with stage as folder:
-            vectors = load_file(folder / "vectors", str(device))["vectors"]
-            return json.loads((folder / "forms").read_bytes()), vectors
+        folder = self.cache.stage("labels", fingerprint(self._teachers_key, phrases), build)
+        saved = torch.load(folder / "labels", self.space.device, weights_only=True)
+        return phrases, counts, {length: TeacherTargets(**own) for length, own in saved.items()}
 
-    @cached_property
-    def screen(self) -> Screen:
-        judged = {k: v for path in self.treebanks for k, v in read_judged_texts(path).items()}
-        for own in self._student_split.training:
-            judged |= {
-                phrase.words: True for phrase in own[:: 1 + len(own) // _SCREENED_PER_SOURCE]
-            }
-        for phrase in _joined(self._student_split.validation):
-            judged.pop(phrase.words, None)
-        with seeded(self.recipe.seed, self.space.device):
-            screen = Screen().to(self.space.device)
-            (names, vectors), count = self.forms, self.recipe.forms.screen_count
-            screen.spelling.set_forms(names[:count], vectors[:count])
-            return screen.fit([*judged], [*judged.values()], self.recipe.screen_epochs)
-
-    @cached_property
-    def mined(self) -> list[MinedPhrase]:
-        """The phrases for the teacher to label."""
-        recipe = self.recipe
-        wanted = {kind: count * recipe.candidates for kind, count in recipe.mined.items()}
-        candidates = mine_every_kind(self.corpus, wanted, recipe.seed)
-        draft = self._fitted(recipe.draft, self._new_network(recipe.draft))
-        known = [*self._student_split.training, *self._student_split.validation]
-        known += read_sources(self.excluded)
-        excluded = (phrase.words for phrase in _joined(known))
-        return distillation.choose_for_labelling(
-            candidates, recipe.mined, draft, excluded, recipe.seed
-        )
+    def _lessons(self) -> Iterator[tuple[list[Words], PairCounts | None, distilling.Labelled]]:
+        return map(self.lesson, progress(range(self.lesson_count), "Labelling phrases"))
 
     @property
-    def _cache(self) -> Cache:
-        return self.corpus.cache
-
-    @property
-    def _sources(self) -> list[Path]:
-        return [*self.treebanks, assets.STARTER_PHRASES]
+    def _labels(self) -> Sequence[Phrase]:
+        return self.split.training[-1]
 
     @cached_property
-    def _student_split(self) -> Split:
-        """The teacher's labels and the examples, to be validated on all that it never saw."""
-        pairs = zip(self.split.validation, self.split.test, strict=True)
-        held = [[*first, *second] for first, second in pairs]
-        return Split(
-            [*self.split.training, read_phrases(assets.EXAMPLES, phrases="all")], [*held, []], []
-        )
+    def _recombined(self) -> list[Words]:
+        unlike_prose = [p for p in self._labels if not p.kinds & {"corpus", "prose"}]
+        made = recombined(unlike_prose, self.recipe.recombined, self.recipe.seed)
+        held_out = LearntPhrases.of(phrase.words for phrase in joined(self.split.validation))
+        return (self._tested | held_out).others(made)
 
-    def _trainer(self, recipe: ModelRecipe, has_encoder: bool = False) -> RecursiveTrainer:
+    @cached_property
+    def _tested(self) -> LearntPhrases:
+        sets = (read_phrases(path, phrases="all") for path in [assets.KEPT_BACK, *self.test_sets])
+        return LearntPhrases.of(phrase.words for own in sets for phrase in own)
+
+    @cached_property
+    def _teachers_key(self) -> str:
+        return digest([], (w for own in self.teachers for w in own.network.learnt_state().values()))
+
+    def _trainer(
+        self, recipe: ModelRecipe, encoder: EncoderSettings | None = None
+    ) -> RecursiveTrainer:
         return RecursiveTrainer(
             self.space,
             recursive=recipe.recursive,
             training=recipe.training,
-            encoder=self.recipe.encoder if has_encoder else None,
+            encoder=encoder,
             seed=self.recipe.seed,
-            cache_dir=self._cache.root,
+            cache_dir=self.cache.root,
         )
-
-    def _new_network(self, recipe: ModelRecipe) -> Network:
-        network = self._trainer(recipe).new_network(self.split, self.recipe.forms.dimensions)
-        network.spelling.set_forms(*self.forms)
-        return network
-
-    def _fitted(
-        self, recipe: ModelRecipe, network: Network, taught: Sequence[Source] = ()
-    ) -> RecursiveModel:
-        trainer = self._trainer(recipe)
-        trainer.fit(network, self._student_split, taught)
-        return trainer.assemble(network, replace(self._student_split, validation=[]), self.screen)
-
-
-def _joined(sources: Sequence[Sequence[Phrase]]) -> list[Phrase]:
-    return [phrase for source in sources for phrase in source]
-
-
-def _pruned(space: Space) -> Space:
-    """Drop the pairs that were seen once, except those that tell most about a noun phrase."""
-    tags, patterns = space.vocabulary.tags, {}
-    for name, table in space.patterns.items():
-        firsts, seconds = table.pairs()
-        could_modify = np.isin(tags, [NOUN, ADJECTIVE])[firsts] & (tags == NOUN)[seconds]
-        is_telling = (name == ADJACENT and could_modify) | (name == "hyphenated")
-        patterns[name] = table.where((table.counts > 1) | is_telling)
-    return replace(space, patterns=patterns)

@@ -1,4 +1,4 @@
-"""The schema of assets/bundle.yaml, which says how the bundled model is made."""
+"""The schema of assets/bundle.yaml, which says how the shipped models are made."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +9,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from npbracket import assets
-from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.recursive.settings import RecursiveSettings
+from npbracket.common.encoder import EncoderSettings
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.datasets.folds import FoldSettings
 from npbracket.errors import NpbracketError
@@ -27,39 +27,35 @@ class ModelRecipe:
 
 @dataclass
 class FormRecipe:
-    """The table of word forms, whose vectors come from the lower layers of the encoder."""
+    """The table of word forms, whose vectors start from the large model's encoder."""
 
-    count: int = 50_000
-    dimensions: int = 80
-    depth: float = 0.25
-    screen_count: int = 20_000
-    """How many of the commonest forms the screen keeps."""
+    count: int = 100_000
+    dimensions: int = 96
+    detector_count: int = 40_000
+    """How many of the commonest forms the detector keeps."""
 
 
 @dataclass
 class Recipe:
-    """All that decides the bundled model, beside its corpus and treebanks."""
+    """All that decides the shipped models, beside their corpus and treebanks."""
 
     space: SpaceSettings = field(default_factory=SpaceSettings)
     folds: FoldSettings = field(default_factory=FoldSettings)
-    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    encoders: list[EncoderSettings] = field(default_factory=list)
+    """A teacher is trained over each. The first is shipped, as the large model."""
     teacher: ModelRecipe = field(default_factory=ModelRecipe)
-    coaching: ModelRecipe = field(default_factory=ModelRecipe)
-    """How the teacher then learns the model-labelled examples, among a few of its old labels."""
     forms: FormRecipe = field(default_factory=FormRecipe)
-    screen_epochs: int = 6
-    draft: ModelRecipe = field(default_factory=ModelRecipe)
-    """A quick model of the gold labels alone, whose doubts decide what the teacher labels."""
+    detector: TrainingSettings = field(default_factory=TrainingSettings)
     mined: dict[str, int] = field(default_factory=dict)
-    """How many phrases of each kind the teacher labels."""
-    candidates: int = 4
-    """How many are mined for each one that is labelled."""
+    """How many phrases of each kind the teachers label."""
+    recombined: int = 0
+    """How many more are made by swapping the parts of labelled queries, titles and the like."""
     student: ModelRecipe = field(default_factory=ModelRecipe)
     seed: int = 0
 
 
-def read_recipe(path: Path | None, mined: int | None = None) -> Recipe:
-    """Read a recipe, by default the bundled model's. `mined` scales its kinds to a new total."""
+def read_recipe(path: Path | None = None, mined: int | None = None) -> Recipe:
+    """Read a recipe, by default the shipped one. `mined` scales its phrases to a new total."""
     path = path or assets.RECIPE
     try:
         merged = OmegaConf.merge(OmegaConf.structured(Recipe), OmegaConf.load(path))
@@ -69,4 +65,5 @@ def read_recipe(path: Path | None, mined: int | None = None) -> Recipe:
     if mined:
         total = sum(recipe.mined.values())
         recipe.mined = {kind: count * mined // total for kind, count in recipe.mined.items()}
+        recipe.recombined = recipe.recombined * mined // total
     return recipe

@@ -38,6 +38,8 @@ MODEL = ("model", "composition", "features", "classifier")
 _OF_ENCODERS = {
     "recursive.encoder_learning_rate",
     "recursive.frozen_share",
+    "recursive.adapter_rank",
+    "recursive.save_encoder",
     "recursive.context_words",
 }
 
@@ -67,13 +69,16 @@ def _training(config: TrainConfig) -> list[str]:
 
 def _recursive(config: TrainConfig) -> list[str]:
     labels = [*PHRASES, "dataset.phrases", "dataset.limit", "folds.count", "folds.seed"]
-    training = [f"training.{key}" for key in ("learning_rate", "batch_size", "epochs", "patience")]
+    of_loop = ("learning_rate", "batch_size", "epochs", "patience", "mixed_precision", "compile")
+    training = [f"training.{key}" for key in of_loop]
     network = {f"recursive.{setting.name}" for setting in fields(config.recursive)}
     if config.task != recursive.WITH_ENCODER and not config.init:
         network -= _OF_ENCODERS
+    if not config.init:
+        network.remove("recursive.replay")
     model = ["composition", *network, "init", *([] if config.init else SPACE)]
     if config.task == recursive.WITH_ENCODER:
-        model += ["encoder.models", "encoder.depth", "encoder.use_sentences"]
+        model += ["encoder.models", "encoder.revision", "encoder.depth", "encoder.use_sentences"]
     return [*labels, *training, *model, *_judging(config), "controls", "objective"]
 
 

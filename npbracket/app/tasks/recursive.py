@@ -1,6 +1,5 @@
 """Train a recursive bracketer on one split of the labelled phrases, save it, and score it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -11,14 +10,13 @@ from npbracket.app.tasks.training import TrialReport
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.recursive.fitting import SERIES
-from npbracket.bracketing.recursive.splitting import Split
+from npbracket.bracketing.recursive.splitting import Split, joined
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.metrics import NO_VECTORS, Cost, Metrics, Objective
 from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.report import Report, plot_curves
 from npbracket.evaluation.scoring import Scores, ask, set_learnt_aside
-from npbracket.language.phrase import Phrase
 from npbracket.tracking import untracked
 
 WITH_ENCODER = "recursive_encoder"
@@ -31,7 +29,7 @@ def train_recursive(job: Job[TrainConfig]) -> Report:
     split = trainer.split(job.written_phrases())
     if trainer.init and trainer.init.learnt:
         split = _validating_on_new_phrases(split, trainer.init.learnt)
-    validation, test = _joined(split.validation), _joined(split.test)
+    validation, test = joined(split.validation), joined(split.test)
     trained, cost = trainer.train(split)
     model = Bracketer(trained)
     model.save(job.output / "model")
@@ -70,18 +68,14 @@ def _validating_on_new_phrases(split: Split, learnt: LearntPhrases) -> Split:
 
     If that leaves nothing to validate on, or nothing to test, the run stops before it trains.
     """
-    set_learnt_aside(_joined(split.test), learnt)
-    moved = set(set_learnt_aside(_joined(split.validation), learnt)[1])
+    set_learnt_aside(joined(split.test), learnt)
+    moved = set(set_learnt_aside(joined(split.validation), learnt)[1])
     training = [
         [*own, *(phrase for phrase in held if phrase in moved)]
         for own, held in zip(split.training, split.validation, strict=True)
     ]
     validation = [[phrase for phrase in held if phrase not in moved] for held in split.validation]
     return replace(split, training=training, validation=validation)
-
-
-def _joined(sources: Sequence[Sequence[Phrase]]) -> list[Phrase]:
-    return [phrase for source in sources for phrase in source]
 
 
 def _trainer(job: Job[TrainConfig]) -> RecursiveTrainer:

@@ -11,39 +11,14 @@ from torch import Tensor
 
 from npbracket.bracketing.features.triples import Triples
 from npbracket.common.cache import Cache
+from npbracket.common.encoder import EncoderSettings
 from npbracket.composition.composer import Composer
 from npbracket.composition.minibatch import TrainingSettings
-from npbracket.errors import NpbracketError
 from npbracket.heads.settings import HeadSettings
 from npbracket.space.space import Space
 
 if TYPE_CHECKING:  # counting needs libraries that are slow to import
     from npbracket.corpus.corpus import Corpus
-
-
-@dataclass
-class EncoderSettings:
-    """Which pretrained encoders the `encoder` features use, and how they run."""
-
-    models: list[str] = field(default_factory=lambda: ["google-bert/bert-base-uncased"])
-    """Hugging Face names or folders. Their features are joined."""
-    revision: str | None = None
-    whole: str | None = None
-    """An encoder of whole phrases, whose vectors the tasks on meaning rate."""
-    depth: float = 0.67
-    """The share of the layers to run. Syntax is clearest in the middle ones."""
-    use_sentences: bool = True
-    """Read a phrase in its sentence, where there is one."""
-    batch_size: int = 128
-    half_precision: bool = False
-    """Compute in bfloat16. It is faster, but a phrase's batch then sways the third digit."""
-
-    def __post_init__(self) -> None:
-        if not (self.models and 0 < self.depth <= 1 and self.batch_size > 0):
-            raise NpbracketError(
-                "Give at least one of encoder.models, an encoder.depth above 0 and at most 1, and "
-                "an encoder.batch_size above 0."
-            )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from scipy.special import log_expit
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.classifiers.trials import Trial, calibration_slope
 from npbracket.bracketing.paper.training import NOT_MADE, DecisionTable
-from npbracket.composition.minibatch import DivergedError
+from npbracket.common.epochs import DivergedError
 from npbracket.datasets.folds import DEVELOPMENT
 from npbracket.errors import NpbracketError
 

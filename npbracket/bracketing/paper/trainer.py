@@ -11,14 +11,14 @@ import numpy as np
 
 from npbracket.bracketing.classifiers import make_classifier
 from npbracket.bracketing.features import expand_names
-from npbracket.bracketing.features.base import EncoderSettings, FeatureSet, Resources
+from npbracket.bracketing.features.base import FeatureSet, Resources
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.paper.coordination import COORDINATED, fit_coordinator, scopes
 from npbracket.bracketing.paper.model import PaperModel
 from npbracket.bracketing.paper.strength import Splits
 from npbracket.bracketing.paper.training import DecisionTable, check_counted, prepare_features
 from npbracket.common.cache import Cache
-from npbracket.common.encoder import encoder_config
+from npbracket.common.encoder import EncoderSettings, encoder_config
 from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.options import make_settings, make_spec
 from npbracket.common.tensors import resolve_device
@@ -121,8 +121,8 @@ class Trainer:
         check_choice("tags", self.tags, ("dataset", "tagger"))
         make_classifier(self.classifier)
         if "encoder" in expand_names(self.features):
-            for source in self._encoder.models:
-                encoder_config(source)
+            for source in self._encoder.models or ():
+                encoder_config(source, self._encoder.revision)
         if self.limit is not None and self.limit < 2:
             raise NpbracketError("The limit on labels must be at least 2, or null for all of them.")
         if self.coordinations:

@@ -4,17 +4,22 @@ A *split* joins the words from `start` to `middle` with those from `middle` to `
 weight is the exponential of its splits' summed scores, which come as (splits, phrases).
 """
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from npbracket.language.tree import OUTSIDE, Span, Tree
 
 Split = tuple[int, int, int]
 """A start, a middle and an end."""
 
 FORBIDDEN = -1e4  # finite, so that a span with no allowed split still has gradients
+_LONGEST_LISTED = 8  # its 429 trees are scored in one product, which is quicker than a search
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,10 @@ class Level:
 
     width: int
     splits: slice
-    left: Tensor
-    """The number of each split's left part. Spans are numbered by width, and then by start."""
-    right: Tensor
-    left_words: Tensor
-    """(splits, width - 1): the positions of the left part's words, after a padding of -1."""
-    right_words: Tensor
+    parts: Tensor
+    """(2, splits): the left and right parts. Spans are numbered by width, and then by start."""
+    words: Tensor
+    """(2, splits, width - 1): the positions of each part's words, after a padding of -1."""
 
     def by_span(self, values: Tensor) -> Tensor:
         """Turn the first axis, of splits, into one of spans and one of each span's splits."""
@@ -47,6 +50,15 @@ class Chart:
         bounds = torch.tensor(self.splits, dtype=torch.long, device=device).reshape(-1, 3)
         self.starts, self.middles, self.ends = bounds.T
         self.levels = [self._level(width) for width in range(2, length + 1)]
+        self.later_words, self.earlier_words = torch.tril_indices(length, length, -1, device=device)
+        self.split_pairs = self._split_pairs()
+        self._against_conjunctions = self._conjunction_rule()
+        self._codes = self._trees = None
+        if length <= _LONGEST_LISTED:
+            codes = _every_code(length)
+            self._codes = torch.tensor(codes, device=device)
+            trees = torch.tensor([self.split_numbers(code) for code in codes], dtype=torch.long)
+            self._trees = torch.zeros(len(codes), len(self.splits)).scatter_(1, trees, 1).to(device)
 
     def _level(self, width: int) -> Level:
         first = self.numbers[0, 1, width]
@@ -58,21 +70,41 @@ class Chart:
             return narrower * self.length - narrower * (narrower - 1) // 2 + start
 
         def words(start: Tensor, end: Tensor) -> Tensor:
-            positions = end[:, None] + torch.arange(1 - width, 0, device=end.device)
-            return positions.masked_fill(positions < start[:, None], -1)
+            positions = end[..., None] + torch.arange(1 - width, 0, device=end.device)
+            return positions.masked_fill(positions < start[..., None], -1)
 
-        parts = [(starts, middles), (middles, ends)]
-        return Level(width, own, *(number(*p) for p in parts), *(words(*p) for p in parts))
+        bounds = torch.stack([starts, middles]), torch.stack([middles, ends])
+        return Level(width, own, number(*bounds), words(*bounds))
 
-    def split_numbers(self, code: int) -> list[int]:
+    def _split_pairs(self) -> Tensor:
+        """Number each split's three pairs: its neighbours, its parts' last words, and their first.
+
+        The pairs come in the order of `later_words`, and each has a number for each of the roles.
+        """
+        earlier = torch.stack([self.middles - 1, self.middles - 1, self.starts], 1)
+        later = torch.stack([self.middles, self.ends - 1, self.middles], 1)
+        roles = torch.arange(3, device=later.device)
+        return (3 * (later * (later - 1) // 2 + earlier) + roles).flatten()
+
+    def _conjunction_rule(self) -> Tensor:
+        """Return, as (splits, words), what each split costs if each word is a conjunction."""
+        words = torch.arange(self.length, device=self.starts.device)
+        opens_wide_part = (words == self.starts[:, None]) & (self.middles - self.starts > 1)[
+            :, None
+        ]
+        return (opens_wide_part | (words == self.ends[:, None] - 1)).float()
+
+    def split_numbers(self, code: int) -> tuple[int, ...]:
         """Return the numbers of a tree's splits, in the order of `splits_of`."""
-        return [self.numbers[split] for split in splits_of(code, self.length)]
+        return _split_numbers(self, code)
 
     def log_total(self, scores: Tensor) -> Tensor:
         """Return the log of the summed weight of all trees, for each phrase."""
+        if self._trees is not None:
+            return (self._trees @ scores).logsumexp(0)
         inside = scores.new_zeros(self.length, scores.shape[1])
         for level in self.levels:
-            totals = scores[level.splits] + inside[level.left] + inside[level.right]
+            totals = scores[level.splits] + inside[level.parts].sum(0)
             inside = torch.cat([inside, level.by_span(totals).logsumexp(1)])
         return inside[-1]
 
@@ -87,14 +119,29 @@ class Chart:
 
         `is_conjunction` is (words, phrases).
         """
-        is_wide = (self.middles - self.starts > 1)[:, None]
-        return FORBIDDEN * (is_conjunction[self.ends - 1] | is_conjunction[self.starts] & is_wide)
+        return (self._against_conjunctions @ is_conjunction).clamp_(max=1).mul_(FORBIDDEN)
+
+    def crossing(self, spans: Sequence[Collection[Span]]) -> Tensor:
+        """Say, as (splits, phrases), whether each split's span crosses one of a phrase's spans."""
+        is_crossed = np.zeros((self.length + 1, self.length + 1, len(spans)), bool)
+        for phrase, own in enumerate(spans):
+            for start, end in own:
+                is_crossed[:start, start + 1 : end, phrase] = True
+                is_crossed[start + 1 : end, end + 1 :, phrase] = True
+        return torch.as_tensor(is_crossed, device=self.starts.device)[self.starts, self.ends]
 
     def best(self, scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        """Return the codes and probabilities of the likeliest trees, each as (phrases, count).
+        """Return the codes and probabilities of the likeliest trees, each as (phrases, trees).
 
-        Where a phrase has fewer trees, the rest have probability zero. `splits_of` reads a code.
+        There are up to `count` trees, and some may have probability zero. `splits_of` reads a code.
         """
+        if self._trees is None or self._codes is None:
+            return self._search(scores, count)
+        chances = (scores.T @ self._trees.T).softmax(1)
+        kept, places = chances.topk(min(count, len(self._codes)))
+        return self._codes[places], kept
+
+    def _search(self, scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
         shape = (self.length, scores.shape[1], count)
         best, codes = scores.new_full(shape, -torch.inf), scores.new_zeros(shape, dtype=torch.long)
         best[:, :, 0] = 0
@@ -102,10 +149,10 @@ class Chart:
         ranks = [(i, j) for i in range(count) for j in range(count // (i + 1))]
         lefts, rights = torch.tensor(ranks, device=scores.device).T
         for level in self.levels:
-            own = level.splits
-            totals = best[level.left][..., lefts] + best[level.right][..., rights]
+            own, (left, right) = level.splits, level.parts
+            totals = best[left][..., lefts] + best[right][..., rights]
             right_bits = (2 * (self.ends[own] - self.middles[own]) - 1)[:, None, None]
-            joined = codes[level.left][..., lefts] << right_bits | codes[level.right][..., rights]
+            joined = codes[left][..., lefts] << right_bits | codes[right][..., rights]
             totals, joined = (
                 level.by_span(values).transpose(1, 2).flatten(2)
                 for values in (totals + scores[own, :, None], joined | 1 << 2 * level.width - 2)
@@ -118,7 +165,25 @@ class Chart:
 @cache
 def chart_of(length: int, device: torch.device) -> Chart:
     """Return the one chart that all phrases of this length share on this device."""
-    return Chart(length, device)
+    with torch.inference_mode(False):  # or no later training could use it
+        return Chart(length, device)
+
+
+@lru_cache(maxsize=1 << 14)
+def _split_numbers(chart: Chart, code: int) -> tuple[int, ...]:
+    return tuple(chart.numbers[split] for split in splits_of(code, chart.length))
+
+
+@cache
+def _every_code(length: int) -> list[int]:
+    if length == 1:
+        return [0]
+    return [
+        1 << 2 * length - 2 | left << 2 * (length - middle) - 1 | right
+        for middle in range(1, length)
+        for left in _every_code(middle)
+        for right in _every_code(length - middle)
+    ]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -138,3 +203,26 @@ def splits_of(code: int, length: int) -> tuple[Split, ...]:
             position -= 1
             spans.append((position, position + 1))
     return tuple(splits)
+
+
+@lru_cache(maxsize=1 << 14)
+def tree_of(code: int, conjunctions: tuple[bool, ...]) -> Tree:
+    """Return the tree of a code, with "X and Y" as one constituent."""
+    trees: dict[int, Tree] = {position: position for position in range(len(conjunctions))}
+    for start, middle, _ in splits_of(code, len(conjunctions)):
+        right = trees[middle]
+        parts = right if conjunctions[middle] and isinstance(right, tuple) else (right,)
+        trees[start] = (trees[start], *parts)
+    return trees[0]
+
+
+@lru_cache(maxsize=1 << 14)
+def arcs_of(code: int, heads_are_left: tuple[bool, ...]) -> tuple[int, ...]:
+    """Return each word's head, given for each of a tree's splits which part holds the head."""
+    length = len(heads_are_left) + 1
+    arcs, heads = [OUTSIDE] * length, list(range(length))
+    for (start, middle, _), is_left in zip(splits_of(code, length), heads_are_left, strict=True):
+        left, right = heads[start], heads[middle]
+        heads[start], dependent = (left, right) if is_left else (right, left)
+        arcs[dependent] = heads[start]
+    return tuple(arcs)

@@ -11,8 +11,8 @@ from npbracket.composition.base import Composition, Constituent, Examples, model
 from npbracket.errors import NpbracketError
 
 
-def make_composition(spec: Mapping[str, Any], width: int) -> tuple[dict[str, Any], Composition]:
-    """Return the spec to save and a new model, or refuse one that cannot be trained end to end."""
+def make_composition(spec: Mapping[str, Any], width: int) -> Composition:
+    """Return a new model, or refuse one that cannot be trained end to end."""
     options = dict(spec)
     name = options.pop("name")
     if name == "hybrid":
@@ -22,7 +22,7 @@ def make_composition(spec: Mapping[str, Any], width: int) -> tuple[dict[str, Any
         raise _cannot_serve(name, "its parameters are tied to the space's own vectors")
     check_options(name, model, options, skipped=1)
     try:
-        return {"name": name, **options}, model(width, **options)
+        return model(width, **options)
     except (RuntimeError, TypeError, ValueError) as error:
         raise _cannot_serve(name, f"it cannot be made with {options}: {error}") from error
 

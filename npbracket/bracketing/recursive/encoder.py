@@ -1,85 +1,135 @@
-"""A Hugging Face encoder beneath the recursive network, fine-tuned with it."""
+"""A pretrained encoder beneath the recursive network, fine-tuned with it."""
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from npbracket.common.encoder import load_encoder
+from npbracket.common.encoder import encoder_folder, is_folder
+from npbracket.common.word_encoder import Context, Tokens, WordEncoder, around, file_checksums
+from npbracket.errors import needs_extra
+from npbracket.language.typography import plain_typography
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
-_SHARE_WITHOUT_SENTENCES = 0.65  # of training batches, as users often give the phrase alone
+_FOLDER = "encoder"
 
 
-class WordEncoder(nn.Module):
-    """Gives each word of a phrase a state, and each pair of its words their mutual attention."""
+@dataclass(frozen=True)
+class EncoderDesign:
+    """All that is saved of an encoder beside its adapters."""
 
-    def __init__(self, source: str, depth: float, context_words: int) -> None:
-        super().__init__()
-        self.tokeniser, self.model = load_encoder(source, depth, attn_implementation="eager")
-        self.model.float()
-        self.context_words = context_words
-        config = self.model.config
-        self.layer_count: int = config.num_hidden_layers
-        self.state_size: int = config.hidden_size
-        self.attention_size: int = 2 * config.num_attention_heads * self.layer_count
+    source: str
+    revision: str | None = None
+    depth: float = 1
+    context_words: int = 3
+    adapter_rank: int = 0
+    frozen_share: float = 1
+    mixed_precision: bool = True
+    """Whether it predicts in bfloat16 on a device that has it."""
 
-    def freeze(self, share: float) -> None:
-        """Fine-tune only the layers above the lowest `share`. The embeddings always stay fixed."""
+
+class TunedEncoder(WordEncoder):
+    """An encoder whose upper layers learn, through low-rank adapters or by their own weights."""
+
+    def __init__(self, design: EncoderDesign) -> None:
+        folder = encoder_folder(design.source, design.revision)
+        super().__init__(str(folder), design.depth)
+        # A folder may be gone when the model is next opened. A commit on the Hub stays.
+        self.is_saved_whole = is_folder(design.source)
+        self.design = replace(design, revision=None if self.is_saved_whole else folder.name)
+        if design.adapter_rank:
+            self._add_adapters()
+
+    def start_tuning(self, adapter_rank: int, frozen_share: float, saves_whole: bool) -> None:
+        """Let the encoder learn. One that has adapters goes on with those."""
+        if not self.design.adapter_rank:
+            self.design = replace(self.design, adapter_rank=adapter_rank, frozen_share=frozen_share)
+            if adapter_rank:
+                self._add_adapters()
+            else:
+                self.is_saved_whole = True
+        self.is_saved_whole |= saves_whole
+        for adapter in self._adapters():
+            if adapter.merged:
+                adapter.unmerge()
+        tuned = self.tuned_weights()
         for name, weights in self.model.named_parameters():
-            layer = _LAYER_NUMBER.search(f".{name}")
-            weights.requires_grad_(bool(layer and int(layer[1]) >= round(share * self.layer_count)))
+            weights.requires_grad_(name in tuned)
 
-    def forward(
-        self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]
-    ) -> tuple[Tensor, Tensor]:
-        """Return states (phrases, words, size) and attention (phrases, pairs, size)."""
-        if self.training and torch.rand((), device="cpu") < _SHARE_WITHOUT_SENTENCES:
-            sentences = [None] * len(phrases)
-        texts, spans = zip(*map(self._in_context, phrases, sentences), strict=True)
-        tokens = self.tokeniser(
-            list(texts),
-            padding=True,
-            truncation=True,
-            return_offsets_mapping=True,
-            return_tensors="pt",
-        )
-        offsets, words = tokens.pop("offset_mapping")[:, None], torch.tensor(spans)[:, :, None]
-        pieces = (offsets[..., 1] > words[..., 0]) & (offsets[..., 0] < words[..., 1])
-        pieces = pieces.float().to(self.model.device, non_blocking=True)
-        tokens = {name: ids.to(pieces.device, non_blocking=True) for name, ids in tokens.items()}
-        outputs = self.model(**tokens, output_attentions=True)
+    def finish_tuning(self) -> None:
+        """Round the adapters as they are saved, and fold them in, so that they cost no time."""
+        if self.design.adapter_rank:
+            for weights in self.tuned_weights().values():
+                weights.data = weights.data.half().float()
+        for adapter in self._adapters():
+            adapter.merge()
 
-        means = pieces / pieces.sum(2, keepdim=True).clamp(min=1)
-        attention = means[:, None] @ torch.cat(outputs.attentions, 1) @ pieces.mT[:, None]
-        length = len(phrases[0])
-        later, earlier = torch.tril_indices(length, length, -1, device=pieces.device)
+    def tuned_weights(self) -> dict[str, nn.Parameter]:
+        """Return the weights that learn, by their names in `model`."""
+        weights = dict(self.model.named_parameters())
+        if self.design.adapter_rank:
+            return {name: own for name, own in weights.items() if ".lora_" in name}
+        return {name: weights[name] for name in self._in_upper_layers([*weights])}
+
+    def _in_upper_layers(self, names: list[str]) -> list[str]:
+        # Layers are counted by the names, as ALBERT runs one layer many times.
+        layers = {name: int(n[1]) for name in names if (n := _LAYER_NUMBER.search(f".{name}."))}
+        frozen = int(self.design.frozen_share * (1 + max(layers.values())))
+        return [name for name, layer in layers.items() if layer >= frozen]
+
+    def _add_adapters(self) -> None:
+        with needs_extra("encoder"):
+            from peft import LoraConfig, inject_adapter_in_model
+            from transformers.pytorch_utils import Conv1D
+        modules = self.model.named_modules()
+        linear = [name for name, module in modules if isinstance(module, nn.Linear | Conv1D)]
+        if targets := self._in_upper_layers(linear):
+            rank = self.design.adapter_rank
+            config = LoraConfig(r=rank, lora_alpha=rank, target_modules=targets)
+            inject_adapter_in_model(config, self.model)
+
+    def _adapters(self) -> list[Any]:
+        return [module for module in self.model.modules() if hasattr(module, "lora_A")]
+
+    def read(self, phrases: Sequence[Sequence[str]], sentences: Sequence[str | None]) -> Tokens:
+        """Tokenise phrases of one length, each among its sentence's nearest words."""
+        plain = [[plain_typography(word) for word in words] for words in phrases]
+        return self.tokenise(plain, map(self._context, plain, sentences))
+
+    def _context(self, words: Sequence[str], sentence: str | None) -> Context:
+        if not (sentence and self.design.context_words):
+            return " ", ""
+        before, after = around(words, " ".join(plain_typography(sentence).split())) or ("", "")
+        reach = self.design.context_words + 1
+        return f" {' '.join(before.split(' ')[-reach:])}", " ".join(after.split(" ")[:reach])
+
+    def words_and_pairs(self, tokens: Tokens, length: int) -> tuple[Tensor, Tensor]:
+        """Return states (phrases, words, size), and attention both ways (phrases, pairs, size)."""
+        states, attention = self(tokens, length)
+        later, earlier = torch.tril_indices(length, length, -1, device=states.device)
         both_ways = torch.cat([attention[..., later, earlier], attention[..., earlier, later]], 1)
-        return means @ outputs.last_hidden_state, (both_ways.mT + 1e-3).sqrt()
+        return states, (both_ways.mT + 1e-3).sqrt()
 
-    def _in_context(
-        self, words: Sequence[str], sentence: str | None
-    ) -> tuple[str, list[tuple[int, int]]]:
-        """Return the phrase among its sentence's nearest words, and each word's characters."""
-        before, after, phrase = " ", "", " ".join(words)
-        spaced = " ".join((sentence or "").split())
-        if self.context_words and (start := _find(phrase, spaced)) >= 0:
-            reach = self.context_words + 1
-            before += " ".join(spaced[:start].split(" ")[-reach:])
-            after = " ".join(spaced[start + len(phrase) :].split(" ")[:reach])
-        starts = accumulate((len(word) + 1 for word in words), initial=len(before))
-        spans = [(start, start + len(word)) for start, word in zip(starts, words, strict=False)]
-        return f"{before}{phrase}{after}", spans
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Return what `open` needs. Unless a name and adapters will do, write under `folder`."""
+        if not self.is_saved_whole:
+            return asdict(self.design)
+        kept = {name: getattr(self.design, name) for name in ("context_words", "mixed_precision")}
+        return {**kept, "files": self.write(folder / _FOLDER)}
 
-    def write(self, folder: Path) -> None:
-        """Save the layers in use and the tokeniser, as a folder that can be given as `source`."""
-        self.model.save_pretrained(folder)
-        self.tokeniser.save_pretrained(folder)
+    def _whole_weights(self) -> dict[str, Tensor]:
+        weights = self.model.state_dict().items()
+        return {name.replace(".base_layer", ""): w for name, w in weights if ".lora_" not in name}
 
-
-def _find(phrase: str, sentence: str) -> int:
-    found = re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", sentence, re.I) if sentence else None
-    return found.start() if found else -1
+    @classmethod
+    def open(cls, folder: Path, saved: dict[str, Any]) -> "TunedEncoder":
+        """Make the encoder that `save` described. Any adapters still await their weights."""
+        if "files" in saved:
+            if saved.pop("files") != file_checksums(folder / _FOLDER):
+                raise ValueError("an encoder's file is missing, cut short or altered")
+            saved["source"] = str(folder.absolute() / _FOLDER)
+        return cls(EncoderDesign(**saved))

@@ -1,127 +1,113 @@
-"""Minibatch training of a network, with early stopping. A killed job resumes to the same result."""
+"""Training a network on examples, and calibrating its probabilities."""
 
-import math
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.recursive.examples import Batch, Source
-from npbracket.bracketing.recursive.network import Network, Scores
-from npbracket.common.progress import progress
-from npbracket.common.tensors import seeded
-from npbracket.common.writing import atomic_file
-from npbracket.composition.minibatch import Curve, DivergedError, TrainingSettings
-from npbracket.tracking import track
+from npbracket.bracketing.recursive.chart import chart_of, splits_of
+from npbracket.bracketing.recursive.examples import Batch, Examples
+from npbracket.bracketing.recursive.inputs import Reader
+from npbracket.bracketing.recursive.network import Network, Scores, Steps
+from npbracket.bracketing.recursive.predicting import batch_positions, predict_scores
+from npbracket.common.epochs import Curve, Schedule, Training
+from npbracket.common.precision import full_precision
+from npbracket.language.phrase import Phrase
 
 SERIES = "recursive"
-LEARNING_RATE = 0.003
 
 _WARM_UP = 0.05  # of the training
-_TEMPERATURES = (1, 1.25, 1.6, 2)
-_VALIDATION_BATCH = 64
+_VALIDATION_TEMPERATURES = (1, 1.25, 1.6, 2)
+_TEMPERATURES = np.geomspace(0.5, 16, 41)
+_FEWEST_TO_CALIBRATE = 40  # with fewer, the choice would be noise
 
 
-def fit_network(
-    network: Network,
-    space_table: Tensor,
-    sources: Sequence[Source],
-    validation: Sequence[Source],
-    settings: TrainingSettings,
-    seed: int,
-    checkpoint: Path,
-) -> Curve:
-    """Train, and leave the network with the weights of its best epoch on `validation`."""
-    optimiser = make_optimiser(network, settings)
-    trained = {name: w for name, w in network.named_parameters() if w.requires_grad}
-    state: dict[str, Any] = {"curve": [], "best": {}}
-    if checkpoint.exists():
-        state = torch.load(checkpoint, space_table.device, weights_only=True)
-        network.load_state_dict(state["latest"], strict=False)
-        optimiser.load_state_dict(state["optimiser"])
-    curve: Curve = state["curve"]
-    while len(curve) < settings.epochs and len(curve) - _best_epoch(curve) <= settings.patience:
-        epoch, random = len(curve), np.random.default_rng([seed, len(curve)])
-        batches = [
-            batch for source in sources for batch in source.draw(settings.batch_size, random)
-        ]
-        total = space_table.new_zeros(())
-        with seeded(seed * 100_003 + epoch, space_table.device):
-            for step, number in enumerate(progress(random.permutation(len(batches)), "Training")):
-                _set_rates(optimiser, (epoch + (step + 0.5) / len(batches)) / settings.epochs)
-                total += train_step(network, space_table, batches[number], optimiser, settings)
-        losses = {
-            "training": total.item() / sum(map(len, batches)),
-            "validation": _validation_loss(network, space_table, validation),
-        }
-        if not math.isfinite(sum(losses.values())):
-            rate = settings.learning_rate or LEARNING_RATE
-            raise DivergedError(f"Training diverged. Set training.learning_rate below {rate:g}.")
-        curve.append(losses)
-        track(SERIES, len(curve), losses)
-        latest = {name: weights.detach().clone() for name, weights in trained.items()}
-        if _best_epoch(curve) == epoch:
-            state["best"] = latest
-        with atomic_file(checkpoint) as scratch, scratch.open("wb") as file:
-            torch.save(state | {"latest": latest, "optimiser": optimiser.state_dict()}, file)
-    network.load_state_dict(state["best"], strict=False)
-    network.eval()
-    checkpoint.unlink()
-    return curve
+def warm_up_and_fall(share_done: float) -> float:
+    """Return the share of the peak learning rate, which rises quickly and falls to zero."""
+    return min(share_done / _WARM_UP, (1 - share_done) / (1 - _WARM_UP))
 
 
-def make_optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
-    """Return AdamW, with a far lower rate for an encoder's pretrained weights."""
-    groups: dict[bool, list[Tensor]] = {False: [], True: []}
-    for name, weights in network.named_parameters():
-        if weights.requires_grad:
-            groups[name.startswith("encoder.")].append(weights)
-    rates = settings.learning_rate or LEARNING_RATE, network.settings.encoder_learning_rate
-    return torch.optim.AdamW(
-        [{"params": own, "lr": rates[n], "peak": rates[n]} for n, own in groups.items() if own],
-        betas=(0.9, 0.98),
-        weight_decay=0.05,
-        fused=True,
-    )
+class NetworkTraining(Training[Batch]):
+    """Trains with AdamW. An encoder's weights have a learning rate of their own."""
 
+    largest_gradient = 2
 
-def train_step(
-    network: Network,
-    space_table: Tensor,
-    batch: Batch,
-    optimiser: torch.optim.Optimizer,
-    settings: TrainingSettings,
-) -> Tensor:
-    """Learn from one batch, and return its summed loss. Nothing here waits for the device."""
-    network.train()
-    loss = batch.targets.loss(network(batch.inputs, space_table), batch.chart).sum()
-    optimiser.zero_grad()
-    (loss / settings.batch_size).backward()
-    nn.utils.clip_grad_norm_(network.parameters(), 2)
-    optimiser.step()
-    return loss.detach()
+    def __init__(
+        self,
+        network: Network,
+        space_table: Tensor,
+        examples: Sequence[Examples],
+        validation: Examples,
+        schedule: Schedule,
+        encoder_rate: float,
+        readout: nn.Module | None = None,
+        steps: Steps | None = None,
+    ) -> None:
+        model = nn.ModuleList([network, readout or nn.Identity()])
+        of_encoder = [*network.encoder.tuned_weights().values()] if network.encoder else []
+        tuned = {*map(id, of_encoder)}
+        own = [w for w in model.parameters() if w.requires_grad and id(w) not in tuned]
+        optimiser = torch.optim.AdamW(
+            [{"params": own}, {"params": of_encoder, "lr": encoder_rate}],
+            schedule.learning_rate,
+            betas=(0.9, 0.98),
+            weight_decay=0.05,
+            fused=not space_table.is_meta,
+        )
+        super().__init__(model, optimiser, schedule)
+        self._network, self._space_table, self._steps = network, space_table, steps
+        self._examples, self._validation = examples, validation
 
+    def batches(self) -> Sequence[Batch]:
+        random, size = (
+            np.random.default_rng(int(torch.randint(1 << 31, ()))),
+            self.schedule.batch_size,
+        )
+        batches = [batch for examples in self._examples for batch in examples.draw(size, random)]
+        return [batches[number] for number in random.permutation(len(batches))]
 
-def _set_rates(optimiser: torch.optim.Optimizer, share_done: float) -> None:
-    for group in optimiser.param_groups:
-        group["lr"] = group["peak"] * min(share_done / _WARM_UP, (1 - share_done) / (1 - _WARM_UP))
+    def loss(self, batch: Batch) -> Tensor:
+        scores = self._network(batch.inputs, self._space_table, steps=self._steps)
+        with full_precision(self.device):
+            return batch.targets.loss(scores, batch.chart).sum()
 
-
-def _best_epoch(curve: Curve) -> int:
-    return min(range(len(curve)), key=lambda epoch: curve[epoch]["validation"], default=0)
-
-
-@torch.no_grad()
-def _validation_loss(network: Network, space_table: Tensor, sources: Sequence[Source]) -> float:
-    """Return the loss at its best temperature, so that overconfidence alone stops no training."""
-    network.eval()
-    totals, count = space_table.new_zeros(len(_TEMPERATURES)), 0
-    for source in sources:
-        for batch in source.draw(_VALIDATION_BATCH, np.random.default_rng(0)):
-            scores, count = network(batch.inputs, space_table), count + len(batch)
-            cooled = (Scores(*(part / value for part in scores)) for value in _TEMPERATURES)
+    def validation_loss(self) -> float:
+        """Return the loss at its best temperature, so that overconfidence stops no training."""
+        totals, count = torch.zeros(len(_VALIDATION_TEMPERATURES), device=self.device), 0
+        for batch in self._validation.draw(8 * self.schedule.batch_size, np.random.default_rng(0)):
+            splits, heads, _ = predict_scores(self._network, self._space_table, batch.inputs)
+            cooled = (Scores(splits / value, heads / value) for value in _VALIDATION_TEMPERATURES)
             totals += torch.stack([batch.targets.loss(own, batch.chart).sum() for own in cooled])
-    return totals.min().item() / count
+            count += len(batch)
+        return totals.min().item() / count
+
+    def rate_factor(self, curve: Curve, share_done: float) -> float:
+        return warm_up_and_fall(share_done)
+
+
+def calibrate(
+    network: Network, reader: Reader, space_table: Tensor, phrases: Sequence[Phrase]
+) -> None:
+    """Set the network's temperature by the log loss of its best trees on held-out phrases.
+
+    A temperature changes no tree's rank.
+    """
+    if len(phrases) < _FEWEST_TO_CALIBRATE:
+        return
+    losses, device = np.zeros(len(_TEMPERATURES)), space_table.device
+    for positions in batch_positions([phrase.words for phrase in phrases], network, device):
+        own = [phrases[position] for position in positions]
+        inputs = reader.read([p.words for p in own], [p.sentence for p in own])
+        chart, scores = (
+            chart_of(inputs.length, device),
+            predict_scores(network, space_table, inputs),
+        )
+        codes, chances = chart.best(torch.cat([scores.splits / t for t in _TEMPERATURES], 1), 1)
+        is_right = []
+        for phrase, code in zip(own, codes[: len(own), 0].tolist(), strict=True):
+            spans = {(start, end) for start, _, end in splits_of(code, inputs.length)}
+            is_right.append(phrase.spans <= spans and not phrase.hedges & spans)
+        stated = chances.view(len(_TEMPERATURES), -1).cpu().numpy()
+        losses -= np.log(np.where(is_right, stated, 1 - stated).clip(1e-3)).sum(1)
+    network.temperature.fill_(_TEMPERATURES[losses.argmin()])

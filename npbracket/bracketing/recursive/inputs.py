@@ -1,16 +1,27 @@
-"""Phrases as the tensors that the network reads: their words, and the corpus's counts of pairs."""
+"""Phrases as the tensors that the networks read: their words, and the corpus's counts of pairs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from npbracket.bracketing.recursive.spelling import SpellingLayer, is_conjunction, spell
-from npbracket.corpus.patterns import ADJACENT
-from npbracket.space.associations import associations_of
+from npbracket.bracketing.recursive.chart import chart_of
+from npbracket.bracketing.recursive.encoder import TunedEncoder
+from npbracket.bracketing.recursive.spelling import (
+    TRAIT_COUNT,
+    SpellingLayer,
+    form_row,
+    is_closed_class,
+    spell,
+)
+from npbracket.common.word_encoder import Tokens
+from npbracket.corpus.patterns import ADJACENT, MAX_TERMS, PatternCounts
+from npbracket.space.associations import PRIOR, associations_of
 from npbracket.space.space import Space
 
 Words = Sequence[str]
@@ -20,6 +31,8 @@ CUES = ("gapped", "whole", "capitalised", "hyphenated", "paraphrased", "coordina
 WORD_MEASURES = 5
 PAIR_MEASURES = 6 + len(CUES)
 
+_ID_COUNT = 8
+_FORM, _DETECTOR_FORM, _SPACE_ROW, _TERM, _OPENING_TERM, _IS_KNOWN = range(2, _ID_COUNT)
 _NAME_AND_ENDING = re.compile(r"([A-Z]\w+)-[a-z]")
 
 
@@ -27,94 +40,186 @@ _NAME_AND_ENDING = re.compile(r"([A-Z]\w+)-[a-z]")
 class Inputs:
     """A batch of phrases of one length. Each tensor's first axes are (phrases, words)."""
 
-    phrases: Sequence[Words]
-    sentences: Sequence[str | None]
-    spelling_ids: Tensor
-    spelling_traits: Tensor
-    rows: Tensor
-    """In `Space.table`."""
-    measures: Tensor
-    """Whether the space knows the word, whether it was counted, its frequency and its roles."""
-    is_conjunction: Tensor
+    ids: Tensor
+    values: Tensor
     pairs: Tensor
-    """(phrases, pairs, measures), for every word with each later one, in `pair_number`'s order."""
+    """(phrases, pairs, measures), for every word with each later one."""
+    tokens: Tokens | None = None
 
     def __len__(self) -> int:
-        return len(self.phrases)
+        return len(self.ids)
 
     @property
     def length(self) -> int:
-        return self.rows.shape[1]
+        return self.ids.shape[1]
 
-    def take(self, positions: Sequence[int], index: Tensor) -> "Inputs":
+    @property
+    def buckets(self) -> Tensor:
+        return self.ids[..., :_FORM]
+
+    @property
+    def forms(self) -> Tensor:
+        return self.ids[..., _FORM]
+
+    @property
+    def detector_forms(self) -> Tensor:
+        return self.ids[..., _DETECTOR_FORM]
+
+    @property
+    def space_rows(self) -> Tensor:
+        return self.ids[..., _SPACE_ROW]
+
+    @property
+    def is_known(self) -> Tensor:
+        """Whether the space or the table of forms has the word. Numbers count as known."""
+        return self.ids[..., _IS_KNOWN]
+
+    @property
+    def traits(self) -> Tensor:
+        return self.values[..., :TRAIT_COUNT]
+
+    @property
+    def is_conjunction(self) -> Tensor:
+        return self.values[..., TRAIT_COUNT - 1]
+
+    @property
+    def measures(self) -> Tensor:
+        """Whether the space has the word, whether it was counted, its frequency and its roles."""
+        return self.values[..., TRAIT_COUNT:]
+
+    def take(self, positions: np.ndarray, index: Tensor) -> "Inputs":
         """Select some phrases. `index` holds the same positions on the device."""
-        phrases, sentences, *tensors = vars(self).values()
+        tokens = self.tokens and self.tokens.take(positions, index)
+        return Inputs(self.ids[index], self.values[index], self.pairs[index], tokens)
+
+
+class PairCounts:
+    """All the patterns' counts in one sorted table on the device, so that one search finds them."""
+
+    _PATTERNS = (ADJACENT, *CUES)
+    # Each column's pattern, and whether its words are swapped, as they are in "cost of living".
+    _COLUMNS = (
+        (ADJACENT, False),
+        (ADJACENT, True),
+        *((c, False) for c in CUES),
+        ("paraphrased", True),
+    )
+
+    def __init__(self, space: Space, patterns: Mapping[str, PatternCounts]) -> None:
+        starts = {name: number * MAX_TERMS**2 for number, name in enumerate(self._PATTERNS)}
+        tables = [(starts[name], patterns[name]) for name in self._PATTERNS if name in patterns]
+        keys = np.concatenate([*(table.keys for _, table in tables), [np.iinfo(np.int64).max]])
+        end = 0
+        for start, table in tables:
+            keys[end : (end := end + len(table.keys))] += start
+        counts = np.concatenate([*(table.counts for _, table in tables), [0]], dtype=np.float32)
+        frequencies = np.append(space.vocabulary.counts, 1) / space.vocabulary.token_count**0.5
+        weights = [
+            [1, MAX_TERMS] if is_swapped else [MAX_TERMS, 1] for _, is_swapped in self._COLUMNS
+        ]
+
+        self._keys, self._counts, self._root_shares, self._starts = (
+            torch.as_tensor(values, device=space.device)
+            for values in (
+                keys,
+                counts,
+                frequencies.astype(np.float32),
+                [starts[name] for name, _ in self._COLUMNS],
+            )
+        )
+        self._first_weights, self._second_weights = torch.tensor(weights, device=space.device).T
+
+    def measures(self, firsts: Tensor, seconds: Tensor) -> Tensor:
+        """Return counts and PMI for pairs of term ids, and zeros where either word has none."""
+        firsts, seconds = firsts[..., None], seconds[..., None]
+        is_counted = firsts.minimum(seconds) >= 0
+        keys = self._starts.addcmul(firsts, self._first_weights)
+        keys = keys.addcmul_(seconds, self._second_weights).mul_(is_counted)
+        places = torch.searchsorted(self._keys, keys)
+        counts = self._counts.take(places).mul_(self._keys.take(places) == keys)
+        seen, logs = counts[..., :1], counts.log1p()
+        expected = self._root_shares.take(firsts) * self._root_shares.take(seconds)
+        clipped = (seen / expected).clamp_(min=1).log_()
+        smoothed = ((seen + PRIOR) / (expected + PRIOR)).log_()
+        columns = [is_counted, logs[..., :1], clipped, smoothed, logs[..., 1:]]
+        return torch.cat(columns, -1).mul_(is_counted / 2)
+
+
+@lru_cache(maxsize=2)
+def pair_counts_of(space: Space) -> PairCounts:
+    """Return the table that all the models over this space share."""
+    return PairCounts(space, space.patterns)
+
+
+class Reader:
+    """Turns phrases into `Inputs`. It looks each distinct word up once, and keeps the result."""
+
+    def __init__(
+        self,
+        space: Space,
+        spelling: SpellingLayer,
+        detector_spelling: SpellingLayer | None = None,
+        encoder: TunedEncoder | None = None,
+    ) -> None:
+        self._space, self.encoder = space, encoder
+        self._forms = spelling.form_rows()
+        self._detector_forms = detector_spelling.form_rows() if detector_spelling else {}
+        self.records: dict[str, bytes] = {}
+
+    def read(
+        self,
+        phrases: Sequence[Words],
+        sentences: Sequence[str | None] = (),
+        counts: PairCounts | None = None,
+    ) -> Inputs:
+        """Look up phrases of one length, in the space's own counts unless others are given."""
+        phrases, device = [*map(unshouted, phrases)], self._space.device
+        words = [*chain.from_iterable(phrases)]
+        if new := {*words}.difference(self.records):
+            self._look_up([*new])
+        content = bytearray().join(map(self.records.__getitem__, words))
+        records = torch.frombuffer(content, dtype=torch.int32).view(
+            len(phrases), len(phrases[0]), -1
+        )
+        records = records.to(device)
+        ids, values = records[..., :_ID_COUNT].long(), records[..., _ID_COUNT:].view(torch.float32)
+        chart = chart_of(ids.shape[1], device)
+        pairs = (counts or pair_counts_of(self._space)).measures(
+            ids[..., _TERM].index_select(1, chart.earlier_words),
+            ids[..., _OPENING_TERM].index_select(1, chart.later_words),
+        )
+        if not self.encoder:
+            return Inputs(ids, values, pairs)
         return Inputs(
-            [phrases[position] for position in positions],
-            [sentences[position] for position in positions],
-            *(tensor[index] for tensor in tensors),
+            ids, values, pairs, self.encoder.read(phrases, sentences or [None] * len(ids))
         )
 
-
-def pair_number(first: Tensor, second: Tensor) -> Tensor:
-    """Return the place in `Inputs.pairs` of the word at `first` with the later one at `second`."""
-    return second * (second - 1) // 2 + first
-
-
-def number_words(phrases: Sequence[Words]) -> tuple[list[str], np.ndarray]:
-    """Return the distinct words of phrases of one length, and each phrase as places among them."""
-    numbers: dict[str, int] = {}
-    places = [[numbers.setdefault(w, len(numbers)) for w in words] for words in phrases]
-    return list(numbers), np.array(places)
+    def _look_up(self, words: list[str]) -> None:
+        spellings, finder = [*map(spell, words)], self._space.finder
+        bare = [spelling.bare for spelling in spellings]
+        found = finder.find([bare])[0]
+        # In "New York-based", it is "York" that goes with the word before.
+        openings = found.terms.copy()
+        if names := {n: name[1] for n, w in enumerate(bare) if (name := _NAME_AND_ENDING.match(w))}:
+            openings[[*names]] = finder.find([[*names.values()]]).terms[0]
+        forms = np.array([form_row(self._forms, word) for word in bare])
+        ids = [
+            [spelling.buckets for spelling in spellings],
+            forms,
+            [form_row(self._detector_forms, word) for word in bare],
+            found.rows,
+            found.terms,
+            openings,
+            found.is_known | (forms > 0) | [*map(is_closed_class, spellings)],
+        ]
+        roles = associations_of(self._space).roles(found.terms) * [1 / 8, 1, 1]
+        values = [[s.traits for s in spellings], found.is_known, found.terms >= 0, roles]
+        floats = np.column_stack(values).astype(np.float32).view(np.int32)
+        rows = np.column_stack([np.column_stack(ids).astype(np.int32), floats])
+        self.records.update(zip(words, map(bytes, rows), strict=True))
 
 
 def unshouted(words: Words) -> Words:
     """Return the words, in lower case if all are in capitals, which then say nothing."""
     is_shouted = not words[-1].islower() and " ".join(words).isupper()
     return [word.lower() for word in words] if is_shouted else words
-
-
-def describe(
-    space: Space,
-    spelling: SpellingLayer,
-    phrases: Sequence[Words],
-    sentences: Sequence[str | None] = (),
-) -> Inputs:
-    """Look up phrases of one length. Each distinct word is looked up once."""
-    words, places = number_words(phrases := [unshouted(words) for words in phrases])
-    bare = [spell(word).bare for word in words]
-    found = space.finder.find([bare])[0]
-    # In "New York-based", it is "York" that goes with the word before.
-    openings = found.terms.copy()
-    if names := {n: name[1] for n, w in enumerate(bare) if (name := _NAME_AND_ENDING.match(w))}:
-        openings[[*names]] = space.finder.find([[*names.values()]]).terms[0]
-    roles = associations_of(space).roles(found.terms) * [1 / 8, 1, 1]
-    measures = np.column_stack([found.is_known, found.terms >= 0, roles]).astype(np.float32)
-    seconds, firsts = np.tril_indices(places.shape[1], -1)
-    pairs = _pair_measures(space, found.terms[places[:, firsts]], openings[places[:, seconds]])
-    conjunctions = np.array([is_conjunction(word) for word in words])
-    by_word = (*spelling.describe(words), found.rows, measures, conjunctions)
-    return Inputs(
-        phrases,
-        sentences or [None] * len(phrases),
-        *(torch.as_tensor(a, device=space.device) for a in (*(a[places] for a in by_word), pairs)),
-    )
-
-
-def _pair_measures(space: Space, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """Return counts and PMI for pairs of term ids, and zeros where either word has none."""
-    is_counted = (firsts >= 0) & (seconds >= 0)
-    # Sorted pairs are found far faster in the large tables.
-    keys, places = np.unique(firsts[is_counted] << 32 | seconds[is_counted], return_inverse=True)
-    first, second, counts = keys >> 32, keys & 0xFFFFFFFF, associations_of(space)
-
-    def log_count(pattern: str, *terms: np.ndarray) -> np.ndarray:
-        is_there = pattern in space.patterns
-        return np.log1p(counts.count(*terms, pattern=pattern)) if is_there else np.zeros(len(keys))
-
-    columns = [np.ones(len(keys)), counts.measures(first, second)]
-    columns += [log_count(ADJACENT, second, first), *(log_count(c, first, second) for c in CUES)]
-    columns.append(log_count("paraphrased", second, first))  # "cost of living", as it stands
-    measures = np.zeros((*firsts.shape, PAIR_MEASURES), np.float32)
-    measures[is_counted] = np.column_stack(columns)[places] / 2
-    return measures

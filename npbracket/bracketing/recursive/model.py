@@ -1,36 +1,33 @@
-"""The bracketer that answers with a recursive network."""
+"""The recursive family's model: a network that ranks trees, and a detector of noun phrases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.model import Ranking
-from npbracket.bracketing.recursive import saving
-from npbracket.bracketing.recursive.answers import arcs_of, split, tree_of
-from npbracket.bracketing.recursive.chart import chart_of
-from npbracket.bracketing.recursive.detector import Screen
-from npbracket.bracketing.recursive.inputs import Inputs, describe
+from npbracket.bracketing.recursive import saving, text
+from npbracket.bracketing.recursive.chart import FORBIDDEN, arcs_of, chart_of, tree_of
+from npbracket.bracketing.recursive.detector import NounPhraseDetector
+from npbracket.bracketing.recursive.inputs import Inputs, Reader
 from npbracket.bracketing.recursive.network import Network
-from npbracket.bracketing.recursive.predicting import predict_scores
-from npbracket.bracketing.recursive.spelling import spell
+from npbracket.bracketing.recursive.predicting import batch_positions, predict_scores
 from npbracket.common.artifacts import Arrays, nest, unnest
-from npbracket.common.tensors import module_arrays
+from npbracket.common.progress import progress
+from npbracket.common.tensors import module_arrays, unit
 from npbracket.composition.composer import Composer
-from npbracket.language.phrase import Phrase, by_length
-from npbracket.language.tree import OUTSIDE
+from npbracket.language.phrase import Phrase
 from npbracket.space.space import Space
 
-_LEAST_LIKE_A_NOUN_PHRASE = 0.003  # the screen's probability, below which there is no tree
-_NO_NOUN_PHRASE = "not a noun phrase: it reads as a sentence or as part of one"
-_PHRASES_AT_ONCE = 1 << 13
-
-Ranked = list[tuple[int, float]]
-"""The codes of a phrase's best trees, with their probabilities."""
+_LEAST_LIKE_A_NOUN_PHRASE = 0.003  # the detector's probability, below which there is no tree
+_NO_NOUN_PHRASE = Ranking(problem="not a noun phrase: it reads as a sentence or as part of one")
+_MOST_WORDS_KEPT = 1 << 18
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,112 +39,159 @@ class RecursiveModel:
 
     space: Space
     composer: Composer
+    """The paper's weighted addition. The composition that was learnt is `network.composition`."""
     network: Network
-    screen: Screen | None = None
+    detector: NounPhraseDetector | None = None
     learnt: LearntPhrases | None = None
+    judges_single_words: bool = True
+    """Whether the detector has learnt from single words. If not, each of them passes."""
 
     def __str__(self) -> str:
-        return f"recursive, {self.network.composition_name}"
+        encoder = ", encoder" if self.network.encoder else ""
+        return f"recursive, {self.network.shape.composition['name']}{encoder}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the words that were looked up out of a pickle."""
+        return {name: value for name, value in vars(self).items() if name != "reader"}
 
     @property
     def design(self) -> dict[str, Any]:
-        return {
-            "composition": self.network.composition_spec | {"name": self.network.composition_name}
-        }
+        design: dict[str, Any] = {"composition": self.network.shape.composition}
+        if (encoder := self.network.encoder) and encoder.design.revision:
+            design["encoder"] = encoder.design.source
+        return design
 
-    def split(self, text: str, sentence: str | None = None) -> Phrase:
-        return split(text, sentence)
+    @cached_property
+    def reader(self) -> Reader:
+        """What turns phrases into the inputs of both networks."""
+        detector_spelling = self.detector.spelling if self.detector else None
+        return Reader(self.space, self.network.spelling, detector_spelling, self.network.encoder)
 
-    def noun_phrase_probabilities(self, phrases: Sequence[Phrase]) -> np.ndarray:
-        return self._screened([phrase.words for phrase in phrases])
+    split = staticmethod(text.split)
 
-    def compose(self, phrases: Sequence[Phrase]) -> np.ndarray:
-        raise NotImplementedError
-
-    def _screened(self, phrases: Sequence[Sequence[str]]) -> np.ndarray:
-        return self.screen.probabilities(phrases) if self.screen else np.ones(len(phrases))
-
+    @torch.inference_mode()
     def rank(
         self, phrases: Sequence[Phrase], count: int, are_noun_phrases: bool = False
     ) -> list[Ranking]:
-        chances = (
-            [1.0] * len(phrases)
-            if are_noun_phrases
-            else self.noun_phrase_probabilities(phrases).tolist()
-        )
-        words = [
-            p.words if c >= _LEAST_LIKE_A_NOUN_PHRASE else ()
-            for p, c in zip(phrases, chances, strict=True)
-        ]
-        rankings = [Ranking(problem=_NO_NOUN_PHRASE)] * len(phrases)
-        for length, positions in by_length(words).items():
-            if not length:
-                continue
-            own = [words[n] for n in positions], [phrases[n].sentence for n in positions]
-            inputs = describe(self.space, self.network.spelling, *own)
-            readings = zip(
-                self._best_trees(inputs, count),
-                inputs.is_conjunction.tolist(),
-                self._are_unknown(inputs),
-                strict=True,
-            )
-            for n, ((ranked, arcs), conjunctions, flags) in zip(positions, readings, strict=True):
-                unknown = [spell(word).bare for word in compress(words[n], flags)]
-                trust = min(1, 2 * chances[n])
-                if 2 * len(unknown) > length > 1:
-                    trust *= (length - len(unknown) + 0.5) / (length + 0.5)
-                trees = [(tree_of(code, (*conjunctions,))[0], trust * p) for code, p in ranked]
-                rankings[n] = Ranking(trees, arcs, unknown)
+        rankings = [_NO_NOUN_PHRASE] * len(phrases)
+        for positions, inputs in self._batches(phrases, count):
+            chances = np.ones(len(inputs)) if are_noun_phrases else self._detect(inputs)
+            if len(kept := np.flatnonzero(chances >= _LEAST_LIKE_A_NOUN_PHRASE)) < len(inputs):
+                if not len(kept):
+                    continue
+                inputs = inputs.take(kept, torch.as_tensor(kept, device=self.space.device))
+                positions, chances = [positions[n] for n in kept], chances[kept]
+            own = self._rank([phrases[n] for n in positions], inputs, chances, count)
+            for position, ranking in zip(positions, own, strict=True):
+                rankings[position] = ranking
         return rankings
 
-    def _best_trees(self, inputs: Inputs, count: int) -> Iterator[tuple[Ranked, tuple[int, ...]]]:
-        """Yield each phrase's best trees, and the head arcs of the very best."""
-        if inputs.length == 1:
-            yield from [([(0, 1.0)], (OUTSIDE,))] * len(inputs)
-            return
-        chart = chart_of(inputs.length, self.space.device)
-        scores = predict_scores(self.network, self.space, inputs)
-        size = max(1, _PHRASES_AT_ONCE // (count * inputs.length))
-        for splits, heads in zip(*(part.split(size, 1) for part in scores), strict=True):
-            codes, chances = (values.tolist() for values in chart.best(splits, count))
-            for own, own_chances, is_left in zip(
-                codes, chances, (heads.T > 0).tolist(), strict=True
-            ):
-                ranked = [tree for tree in zip(own, own_chances, strict=True) if tree[1] != 0]
-                sides = tuple([is_left[number] for number in chart.split_numbers(own[0])])
-                yield ranked, arcs_of(own[0], sides)
+    @torch.inference_mode()
+    def noun_phrase_probabilities(self, phrases: Sequence[Phrase]) -> np.ndarray:
+        probabilities = np.ones(len(phrases))
+        for positions, inputs in self._batches(phrases):
+            probabilities[positions] = self._detect(inputs)
+        return probabilities
 
-    def _are_unknown(self, inputs: Inputs) -> list[list[bool]]:
-        """Which words are in neither the space nor the table of forms. Numbers count as known."""
-        is_known = (inputs.measures[..., 0] > 0) | self.network.spelling.knows(inputs.spelling_ids)
-        return (~is_known).tolist()
+    def compose(self, phrases: Sequence[Phrase]) -> np.ndarray:
+        vectors = np.zeros((len(phrases), self.network.shape.width), np.float32)
+        for positions, inputs in self._batches(phrases):
+            penalties = self._penalties([phrases[n] for n in positions])
+            splits, _, wholes = predict_scores(self.network, self.space.table, inputs, penalties)
+            assert wholes is not None
+            if inputs.length > 2:  # the topmost splits come last
+                marginals = chart_of(inputs.length, self.space.device).marginals(splits)
+                wholes = wholes * marginals[-len(wholes) :, :, None]
+            vectors[positions] = unit(wholes.sum(0)).cpu().numpy()
+        return vectors
 
-    def write(self, folder: Path, compact: bool = False) -> tuple[dict[str, Any], Arrays]:
-        """Write the networks and the composer into `folder`. The caller saves the space.
+    def _batches(
+        self, phrases: Sequence[Phrase], trees: int = 1
+    ) -> Iterator[tuple[list[int], Inputs]]:
+        words = [phrase.words for phrase in phrases]
+        batches: Iterable[list[int]]
+        batches = batch_positions(words, self.network, self.space.device, trees)
+        if len(phrases) > 100:  # making a bar takes as long as a phrase does
+            batches = progress(batches, "Bracketing")
+        for positions in batches:
+            if len(self.reader.records) > _MOST_WORDS_KEPT:
+                self.reader.records = {}
+            sentences = [phrases[n].sentence for n in positions]
+            yield positions, self.reader.read([words[n] for n in positions], sentences)
 
-        `compact` rounds the weights to half precision.
-        """
-        network_settings, arrays = saving.write_network(self.network, folder)
-        arrays = nest("network", arrays)
-        arrays |= nest("screen", module_arrays(self.screen)) if self.screen else {}
-        if compact:
-            arrays = {k: a.astype(np.float16) if a.dtype == "f4" else a for k, a in arrays.items()}
-        arrays |= nest("composer", module_arrays(self.composer))
-        arrays |= nest("learnt", self.learnt.to_arrays()) if self.learnt else {}
-        settings = {"composition": self.composer.spec, "network": network_settings}
+    def _detect(self, inputs: Inputs) -> np.ndarray:
+        if self.detector is None or (inputs.length == 1 and not self.judges_single_words):
+            return np.ones(len(inputs))
+        return self.detector(inputs).sigmoid().cpu().numpy()
+
+    def _penalties(self, phrases: Sequence[Phrase]) -> Tensor | None:
+        """Return the scores that rule out the trees which would cut a phrase's own spans."""
+        if not any(spans := [phrase.spans for phrase in phrases]):
+            return None
+        return 2 * FORBIDDEN * chart_of(len(phrases[0].words), self.space.device).crossing(spans)
+
+    def _rank(
+        self, phrases: list[Phrase], inputs: Inputs, noun_phrase_chances: np.ndarray, count: int
+    ) -> Iterator[Ranking]:
+        chart, length = chart_of(inputs.length, self.space.device), inputs.length
+        splits, head_is_left, _ = predict_scores(self.network, self.space.table, inputs)
+        if (penalties := self._penalties(phrases)) is not None:
+            splits = splits + penalties
+        codes, chances = chart.best(splits / self.network.temperature, count)
+        is_known = inputs.is_known.cpu().numpy()
+        known = is_known.sum(1)
+        # The chart's probabilities assume a noun phrase of words that the model knows.
+        trust = np.minimum(1, 2 * noun_phrase_chances)
+        if length > 1:
+            trust = trust * np.where(2 * known < length, (known + 0.5) / (length + 0.5), 1)
+        rows = zip(
+            phrases,
+            codes.tolist(),
+            (chances.cpu().numpy() * trust[:, None]).tolist(),
+            (head_is_left.T > 0).tolist(),
+            map(tuple, inputs.is_conjunction.bool().tolist()),
+            is_known.tolist(),
+            strict=True,
+        )
+        for phrase, own_codes, own_chances, is_left, conjunctions, flags in rows:
+            trees = [
+                (tree_of(code, conjunctions), chance)
+                for code, chance in zip(own_codes, own_chances, strict=True)
+                if chance != 0
+            ]
+            sides = tuple(map(is_left.__getitem__, chart.split_numbers(own_codes[0])))
+            unknown = () if all(flags) else _unknown(phrase.words, flags)
+            yield Ranking(trees, arcs_of(own_codes[0], sides), unknown)
+
+    def write(self, folder: Path) -> tuple[dict[str, Any], Arrays]:
+        settings, arrays = saving.write_network(self.network, folder)
+        arrays = nest("network", arrays) | nest("composer", module_arrays(self.composer))
+        if self.detector:
+            arrays |= nest("detector", module_arrays(self.detector))
+        if self.learnt:
+            arrays |= nest("learnt", self.learnt.to_arrays())
+        settings["composition"] = self.composer.spec
+        settings["judges_single_words"] = self.judges_single_words
         return settings, arrays
 
     @classmethod
     def read(cls, folder: Path, settings: dict[str, Any], arrays: Arrays, space: Space) -> Self:
-        """Make the model from what `write` saved. `Bracketer.load` calls this."""
         composer = Composer(settings["composition"], space.dimensions)
-        screen = unnest("screen", arrays)
         return cls(
             space,
-            saving.restored(composer, unnest("composer", arrays), space.device),
-            network=saving.read_network(
-                folder, settings["network"], unnest("network", arrays), space
-            ),
-            screen=saving.restored(Screen(), screen, space.device) if screen else None,
+            composer=saving.restored(composer, unnest("composer", arrays), space.device),
+            network=saving.read_network(folder, settings, unnest("network", arrays), space),
+            detector=read_detector(arrays, space.device),
             learnt=LearntPhrases.from_arrays(unnest("learnt", arrays)),
+            judges_single_words=settings["judges_single_words"],
         )
+
+
+def read_detector(arrays: Arrays, device: torch.device) -> NounPhraseDetector | None:
+    """Return the detector among a saved model's arrays, if it has one."""
+    own = unnest("detector", arrays)
+    return saving.restored(NounPhraseDetector(), own, device) if own else None
+
+
+def _unknown(words: Sequence[str], are_known: Sequence[int]) -> list[str]:
+    return [text.without_marks(w) for w, known in zip(words, are_known, strict=True) if not known]

@@ -1,22 +1,33 @@
 """The network that composes every span of a phrase, and scores every way of splitting it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.recursive.chart import Chart, chart_of
+from npbracket.bracketing.recursive.chart import Chart, Level, chart_of
 from npbracket.bracketing.recursive.composing import make_composition
-from npbracket.bracketing.recursive.encoder import WordEncoder
-from npbracket.bracketing.recursive.inputs import PAIR_MEASURES, WORD_MEASURES, Inputs, pair_number
-from npbracket.bracketing.recursive.settings import RecursiveSettings
+from npbracket.bracketing.recursive.encoder import TunedEncoder
+from npbracket.bracketing.recursive.inputs import PAIR_MEASURES, WORD_MEASURES, Inputs
 from npbracket.bracketing.recursive.spelling import SpellingLayer
+from npbracket.common.precision import full_precision
 from npbracket.common.tensors import unit
 from npbracket.composition.base import NO_WORD, Constituent
 
 _PAIR_SIZE = 24
 _SHARE_OF_WORDS_HIDDEN = 0.05  # in training, so that the model copes with unknown words
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a network is made of. `RecursiveSettings` explains each part."""
+
+    composition: dict[str, Any]
+    width: int
+    context_layers: int
+    vectors: bool
 
 
 class Scores(NamedTuple):
@@ -25,6 +36,15 @@ class Scores(NamedTuple):
     splits: Tensor
     head_is_left: Tensor
     """The log odds that the span's head word lies in the split's left part."""
+    wholes: Tensor | None = None
+    """(splits, phrases, width): the phrase's vector by each of its topmost splits."""
+
+
+class Steps(NamedTuple):
+    """The parts of the network that are the same for phrases of any length, and so compile once."""
+
+    read: Callable[[Inputs, Tensor], tuple[Tensor, Tensor]]
+    join: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 class Network(nn.Module):
@@ -39,93 +59,135 @@ class Network(nn.Module):
 
     def __init__(
         self,
-        composition: Mapping[str, Any],
-        settings: RecursiveSettings,
+        shape: Shape,
         space_dimensions: int,
         form_dimensions: int = 0,
-        encoder: WordEncoder | None = None,
+        encoder: TunedEncoder | None = None,
     ) -> None:
         super().__init__()
-        self.settings, self.encoder, width = settings, encoder, settings.width
-        self.composition_spec, self.composition = make_composition(composition, width)
+        self.shape, self.encoder, width = shape, encoder, shape.width
+        self.composition = make_composition(shape.composition, width)
         self.spelling = SpellingLayer(2 * width, form_dimensions)
-        self.from_space = nn.Linear(WORD_MEASURES + space_dimensions * settings.vectors, 2 * width)
+        self.from_space = nn.Linear(WORD_MEASURES + space_dimensions * shape.vectors, 2 * width)
         self.from_pairs = nn.Linear(PAIR_MEASURES, 3 * _PAIR_SIZE)
         if encoder:
             self.from_states = nn.Sequential(
                 nn.LayerNorm(encoder.state_size), nn.Linear(encoder.state_size, 2 * width)
             )
-            self.from_attention = nn.Linear(encoder.attention_size, 3 * _PAIR_SIZE)
+            self.from_attention = nn.Linear(2 * encoder.head_count, 3 * _PAIR_SIZE)
         self.context = nn.ModuleList(
-            nn.LSTM(2 * width, width, bidirectional=True) for _ in range(settings.context_layers)
+            nn.LSTM(2 * width, width, bidirectional=True) for _ in range(shape.context_layers)
         )
         self.to_word = nn.Linear(2 * width, width)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = 0.0
         hidden, outputs = nn.Linear(3 * (width + _PAIR_SIZE), width), nn.Linear(width, 2)
         self.scorer = nn.Sequential(hidden, nn.ReLU(), outputs)
         # Labels may say nothing of heads. These stay on the right until some label moves them.
         outputs.weight.data[1], outputs.bias.data[1] = 0, -1
         self.register_buffer("temperature", torch.ones(()))
 
-    @property
-    def composition_name(self) -> str:
-        """The name of the composition model, as a user would write it."""
-        return str(self.composition_spec["name"]).removeprefix("npbracket.")
+    def learnt_state(self) -> dict[str, Tensor]:
+        """Return every weight and buffer but those that an encoder came with."""
+        state = self.state_dict(keep_vars=True)
+        tuned = self.encoder.tuned_weights() if self.encoder else {}
+        own = {name: value for name, value in state.items() if not name.startswith("encoder.")}
+        return own | {f"encoder.model.{name}": weights for name, weights in tuned.items()}
 
-    def forward(self, inputs: Inputs, space_table: Tensor) -> Scores:
-        """Score the splits of phrases of two or more words, before any temperature."""
-        chart = chart_of(inputs.length, space_table.device)
-        words, pairs = self._read(inputs, space_table)
-        return self._compose(chart, words, _pairs_by_split(chart, pairs), inputs)
+    def finish_training(self) -> "Network":
+        """Make the network ready to predict."""
+        self.spelling.finish_tuning()
+        if self.encoder:
+            self.encoder.finish_tuning()
+        return self.eval().requires_grad_(False)
+
+    def compiled_steps(self) -> Steps:
+        """Return steps for `forward` whose graphs serve batches of every size and length."""
+        return Steps(*(torch.compile(step, dynamic=True) for step in (self._read, self._join)))
+
+    def forward(
+        self,
+        inputs: Inputs,
+        space_table: Tensor,
+        penalties: Tensor | None = None,
+        steps: Steps | None = None,
+    ) -> Scores:
+        """Score the splits, before any temperature. `penalties` are added to their scores."""
+        read, join = steps or (self._read, self._join)
+        words, pairs = read(inputs, space_table)
+        with full_precision(words.device):
+            for layer in self.context:
+                words = words + self._dropped(layer(words)[0])
+            chart = chart_of(inputs.length, words.device)
+            against = chart.conjunction_penalties(inputs.is_conjunction.T)
+            against = against if penalties is None else against + penalties
+            return self._inside(chart, unit(self.to_word(words)), pairs, inputs, against, join)
 
     def _read(self, inputs: Inputs, space_table: Tensor) -> tuple[Tensor, Tensor]:
-        """Return unit vectors (words, phrases, width), and vectors (pairs, phrases, size)."""
-        is_kept = torch.ones_like(inputs.is_conjunction)
+        """Return vectors (words, phrases, 2 × width) and (phrases, pairs, 3, size)."""
+        forms, measures = inputs.forms, inputs.measures
+        is_in_space = measures[..., :1]
         if self.training:
-            is_kept = torch.rand_like(is_kept, dtype=torch.float32) > _SHARE_OF_WORDS_HIDDEN
-        known = inputs.measures
-        if self.settings.vectors:
+            is_kept = torch.rand_like(is_in_space) > _SHARE_OF_WORDS_HIDDEN
+            forms, is_in_space = forms * is_kept[..., 0], is_in_space * is_kept
+        if self.shape.vectors:
             # Roots even out the few large values of a sparse vector.
-            vectors = space_table[inputs.rows] * (is_kept * known[..., 0])[..., None]
-            known = torch.cat([known, vectors.abs().sqrt().copysign(vectors)], 2)
-        words = self.spelling(inputs.spelling_ids, inputs.spelling_traits, is_kept)
-        words, pairs = words + self.from_space(known), self.from_pairs(inputs.pairs)
-        if self.encoder:
-            states, attention = self.encoder(inputs.phrases, inputs.sentences)
+            vectors = nn.functional.embedding(inputs.space_rows, space_table).mul_(is_in_space)
+            measures = torch.cat([measures, vectors.abs().sqrt_().copysign_(vectors)], 2)
+        with full_precision(forms.device):
+            words = self.spelling(inputs.buckets, forms, inputs.traits) + self.from_space(measures)
+            pairs = self.from_pairs(inputs.pairs)
+        if self.encoder and inputs.tokens:
+            states, attention = self.encoder.words_and_pairs(inputs.tokens, inputs.length)
             words, pairs = words + self.from_states(states), pairs + self.from_attention(attention)
-        words = self.dropout(nn.functional.gelu(words.transpose(0, 1)))
-        for layer in self.context:
-            words = words + self.dropout(layer(words)[0])
-        return unit(self.to_word(words)), nn.functional.gelu(pairs.transpose(0, 1))
+        pairs = nn.functional.gelu(pairs).unflatten(2, (3, _PAIR_SIZE))
+        return self._dropped(nn.functional.gelu(words).transpose(0, 1)), pairs
 
-    def _compose(self, chart: Chart, vectors: Tensor, pairs: Tensor, inputs: Inputs) -> Scores:
-        rows = nn.functional.pad(inputs.rows, (0, 1), value=NO_WORD)
-        penalties = chart.conjunction_penalties(inputs.is_conjunction.T)
+    def _dropped(self, values: Tensor) -> Tensor:
+        return nn.functional.dropout(values, self.dropout) if self.training else values
+
+    def _inside(
+        self,
+        chart: Chart,
+        vectors: Tensor,
+        pairs: Tensor,
+        inputs: Inputs,
+        penalties: Tensor,
+        join: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]],
+    ) -> Scores:
+        if chart.length == 1:
+            return Scores(penalties, penalties, vectors)
+        # A pair has a vector for each of the three roles that it can have in a split.
+        roles = pairs.flatten(1, 2).index_select(1, chart.split_pairs)
+        pairs = roles.view(len(inputs), len(chart.splits), -1).transpose(0, 1)
         inside, outputs = vectors.new_zeros(vectors.shape[:2]), []
-        gain = self.settings.width**0.5  # layers are initialised for values near one
-        pairs = pairs / gain
         for level in chart.levels:
-            left, right = (vectors.index_select(0, side) for side in (level.left, level.right))
-            parts = (
-                Constituent(own.flatten(0, 1), rows[:, positions].transpose(0, 1).flatten(0, 1))
-                for own, positions in [(left, level.left_words), (right, level.right_words)]
-            )
-            composed = unit(self.composition(*parts)).view_as(left)
-            evidence = torch.cat([left, right, composed, pairs[level.splits]], 2)
-            outputs.append(self.scorer(evidence.mul_(gain)))
+            parts = vectors.index_select(0, level.parts.view(-1)).view(2, -1, self.shape.width)
+            own_pairs = pairs[level.splits].flatten(0, 1)
+            composed, scores = join(parts, self._words_of_parts(level, inputs, parts), own_pairs)
+            composed = composed.view(-1, len(inputs), self.shape.width)
+            outputs.append(scores.view(-1, len(inputs), 2))
             if level.width == chart.length:
-                break  # nothing reads the whole phrase's vector
+                break
             totals = outputs[-1][..., 0] + penalties[level.splits]
-            totals = level.by_span(totals + inside[level.left] + inside[level.right])
-            spans = (totals.softmax(1)[..., None] * level.by_span(composed)).sum(1)
-            vectors = torch.cat([vectors, unit(spans)])
-            inside = torch.cat([inside, totals.logsumexp(1)])
-        scores, head_is_left = torch.cat(outputs).unbind(2)
-        return Scores(scores + penalties, head_is_left)
+            if level.width > 2:  # a span of two words has only one split
+                totals = level.by_span(totals + inside[level.parts].sum(0))
+                composed = unit((totals.softmax(1)[..., None] * level.by_span(composed)).sum(1))
+                totals = totals.logsumexp(1)
+            vectors, inside = torch.cat([vectors, composed]), torch.cat([inside, totals])
+        splits, head_is_left = torch.cat(outputs).unbind(2)
+        return Scores(splits + penalties, head_is_left, composed)
 
+    def _words_of_parts(self, level: Level, inputs: Inputs, parts: Tensor) -> Tensor:
+        if not self.composition.reads_words:
+            return inputs.ids.new_empty((2, parts.shape[1], 0))
+        rows = nn.functional.pad(inputs.space_rows, (0, 1), value=NO_WORD)
+        return rows[:, level.words].permute(1, 2, 0, 3).flatten(1, 2)
 
-def _pairs_by_split(chart: Chart, pairs: Tensor) -> Tensor:
-    starts, middles, ends = chart.starts, chart.middles, chart.ends
-    places = [(middles - 1, middles), (middles - 1, ends - 1), (starts, middles)]
-    roles = zip(pairs.chunk(3, 2), places, strict=True)
-    return torch.cat([own.index_select(0, pair_number(*words)) for own, words in roles], 2)
+    def _join(self, parts: Tensor, words: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
+        """Compose the two parts of some splits, and give each split its two scores."""
+        left, right = map(Constituent, parts.unbind(), words.unbind())
+        composed = unit(self.composition(left, right))
+        gain = self.shape.width**0.5  # layers are initialised for values near one
+        hidden, _, output = self.scorer
+        evidence = torch.cat([left.vectors, right.vectors, composed, pairs / gain], 1)
+        return composed, output(hidden.bias.addmm(evidence, hidden.weight.T, alpha=gain).relu_())

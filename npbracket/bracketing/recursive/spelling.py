@@ -1,13 +1,10 @@
 """What a word's letters and marks say about it, with no corpus."""
 
 import re
-import struct
 import zlib
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -23,6 +20,7 @@ from npbracket.language.tagger import (
     tag_of,
     term_of,
 )
+from npbracket.language.typography import plain_typography
 
 _MARKED = re.compile(
     r"""(?P<opening>[("“‘'\[]*)(?P<bare>.+?)(?P<owner>['’][sS]|(?<=[sS])['’])?"""
@@ -30,8 +28,9 @@ _MARKED = re.compile(
     re.DOTALL,
 )
 _ENDINGS, _FUNCTION_WORDS, _EMBEDDED = 2048, 1024, 24
-_TRAIT_COUNT = 24
-_TRAITS = struct.Struct(f"{_TRAIT_COUNT}f")
+TRAIT_COUNT = 24
+_LEVELS_IN_ONE = 8
+_MOST_CHARACTERS = 200  # the rest of a longer word says nothing more
 _DIGIT, _YEAR = re.compile(r"\d"), re.compile(r"(1[5-9]|20)\d\d")
 
 
@@ -42,19 +41,18 @@ class Spelling(NamedTuple):
     """The word without the brackets, commas and possessive ending that touch it."""
     buckets: tuple[int, int]
     """Hashes of its last letters and, for a function word or a number, of its whole form."""
-    traits: bytes
-    """Its case, marks, tag and length, as packed 32-bit floats."""
+    traits: tuple[float, ...]
+    """Its case, marks, tag and length. The last says whether it is a conjunction."""
 
 
 def is_conjunction(word: str) -> bool:
     """Whether the word joins conjuncts, as "and" and "and/or" do."""
-    return word.lower() in COORDINATORS
+    return plain_typography(word).lower() in COORDINATORS
 
 
-@lru_cache(maxsize=1 << 16)
 def spell(word: str) -> Spelling:
     """Take a word apart. A saved model depends on these traits and on their order."""
-    parts = _MARKED.fullmatch(word)
+    parts = _MARKED.fullmatch(plain_typography(word[:_MOST_CHARACTERS]))
     assert parts, "a word is never empty"
     bare, closing = parts["bare"], parts["closing"]
     plain, term = plain_form(bare), term_of(bare)
@@ -82,7 +80,12 @@ def spell(word: str) -> Spelling:
         is_conjunction(word),
     )
     whole = 0 if term else 1 + _hash(form) % (_FUNCTION_WORDS - 1)
-    return Spelling(bare, (_hash(form[-3:]) % _ENDINGS, _ENDINGS + whole), _TRAITS.pack(*traits))
+    return Spelling(bare, (_hash(form[-3:]) % _ENDINGS, _ENDINGS + whole), traits)
+
+
+def is_closed_class(spelling: Spelling) -> bool:
+    """Say whether the word is a function word or a number, which a model always knows."""
+    return spelling.buckets[1] > _ENDINGS
 
 
 def _hash(text: str) -> int:
@@ -104,8 +107,8 @@ class SpellingLayer(nn.Module):
         self.register_buffer("form_levels", torch.zeros(1, form_dimensions, dtype=torch.int8))
         self.buckets = nn.Embedding(_ENDINGS + _FUNCTION_WORDS, _EMBEDDED)
         nn.init.normal_(self.buckets.weight, std=0.1)
-        self.linear = nn.Linear(_TRAIT_COUNT + 2 * _EMBEDDED + form_dimensions, outputs)
-        self._form_rows: dict[str, int] = {}
+        self.linear = nn.Linear(TRAIT_COUNT + 2 * _EMBEDDED + form_dimensions, outputs)
+        self.form_changes: nn.Embedding | None = None
 
     def set_forms(self, names: Sequence[str], vectors: Tensor) -> None:
         """Keep a vector for each form, coarsely rounded. Values should have unit variance."""
@@ -113,31 +116,34 @@ class SpellingLayer(nn.Module):
         missing = self.form_levels.shape[1] - vectors.shape[1]  # if negative, padding cuts
         self.form_levels = nn.functional.pad(levels, (0, missing, 1, 0)).to(self.form_levels)
         self.form_names = torch.tensor(pack_strings(names), device=self.form_levels.device)
-        self._form_rows = {}
 
-    def describe(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Return the ids (words, 3) and the traits (words, traits) that `forward` takes."""
-        if not self._form_rows:
-            names = unpack_strings(self.form_names.cpu().numpy())
-            self._form_rows = {name: row for row, name in enumerate(["", *names])}
-        spellings = [spell(word) for word in words]
-        rows = [self._form_rows.get(s.bare) or self._like_form_row(s.bare) for s in spellings]
-        endings, wholes = zip(*[spelling.buckets for spelling in spellings], strict=True)
-        traits = np.frombuffer(b"".join([spelling.traits for spelling in spellings]), np.float32)
-        return np.column_stack([endings, wholes, rows]), traits.reshape(len(words), -1)
+    def start_tuning(self) -> None:
+        """Let the table of forms learn, until `finish_tuning` rounds it again."""
+        zeros = torch.zeros_like(self.form_levels, dtype=torch.float32)
+        self.form_changes = nn.Embedding.from_pretrained(zeros, freeze=False)
 
-    def knows(self, ids: Tensor) -> Tensor:
-        """Return which of the described words are function words, numbers or listed forms."""
-        return (ids[..., 1] > _ENDINGS) | (ids[..., 2] > 0)
+    def finish_tuning(self) -> None:
+        if self.form_changes is not None:
+            levels = self.form_levels + _LEVELS_IN_ONE * self.form_changes.weight.detach()
+            self.form_levels, self.form_changes = levels.round().clamp(-127, 127).char(), None
 
-    def _like_form_row(self, bare: str) -> int:
-        last = bare.rpartition("-")[2]
-        for form in (bare.lower(), bare.capitalize(), bare.upper(), last, last.lower()):
-            if row := self._form_rows.get(form):
-                return row
-        return 0
+    def form_rows(self) -> dict[str, int]:
+        """Return the row of each form in the table."""
+        names = unpack_strings(self.form_names.cpu().numpy())
+        return dict(zip(names, range(1, len(names) + 1), strict=True))
 
-    def forward(self, ids: Tensor, traits: Tensor, is_kept: Tensor) -> Tensor:
-        """Return a vector for each word. Where `is_kept` is false, the word's form is hidden."""
-        forms = self.form_levels[ids[..., 2] * is_kept] / 8
-        return self.linear(torch.cat([traits, self.buckets(ids[..., :2]).flatten(-2), forms], -1))
+    def forward(self, buckets: Tensor, rows: Tensor, traits: Tensor) -> Tensor:
+        """Return a vector for each word, given its row in the table of forms and its spelling."""
+        forms = nn.functional.embedding(rows, self.form_levels) / _LEVELS_IN_ONE
+        if self.form_changes is not None:
+            forms = forms + self.form_changes(rows)
+        return self.linear(torch.cat([traits, self.buckets(buckets).flatten(-2), forms], -1))
+
+
+def form_row(rows: Mapping[str, int], bare: str) -> int:
+    """Return the row of a word, or else of the word in another case or of its last part, or 0."""
+    last = bare.rpartition("-")[2]
+    for form in (bare, bare.lower(), bare.capitalize(), bare.upper(), last, last.lower()):
+        if row := rows.get(form):
+            return row
+    return 0

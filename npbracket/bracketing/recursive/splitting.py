@@ -54,7 +54,7 @@ def _sample(sources: Sources, count: int, seed: int) -> Sources:
 
 def split_sources(sources: Sources, settings: FoldSettings, has_test: bool = True) -> Split:
     """Deal the phrases into `settings.count` parts: one for validation, and one for the test."""
-    phrases = [phrase for source in sources for phrase in source]
+    phrases = joined(sources)
     folds = _folds(phrases, settings)
     if len(set(folds)) < 3 or not {_VALIDATION, _TEST} <= set(folds):
         raise NpbracketError(
@@ -91,3 +91,8 @@ def _folds(phrases: Sequence[Phrase], settings: FoldSettings) -> list[int]:
     phrases_before = np.empty(count, int)
     phrases_before[order] = sizes[order].cumsum() - sizes[order]
     return (phrases_before * settings.count // len(keys))[groups].tolist()
+
+
+def joined(sources: Sources) -> list[Phrase]:
+    """Return the phrases of all the sources in one list."""
+    return [phrase for source in sources for phrase in source]

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from npbracket.bracketing.recursive.chart import FORBIDDEN, Chart
 from npbracket.bracketing.recursive.network import Scores
 from npbracket.language.phrase import Phrase
-from npbracket.language.tree import UNKNOWN_HEAD
+from npbracket.language.tree import OUTSIDE, UNKNOWN_HEAD
 
 
 @dataclass(frozen=True)
@@ -25,22 +24,17 @@ class GoldTargets:
     @classmethod
     def of(cls, phrases: Sequence[Phrase], chart: Chart) -> "GoldTargets":
         """Read the spans, conventions and arcs of phrases of the chart's length."""
-        starts, middles, ends = np.transpose(chart.splits)
-        is_gold = np.zeros((len(phrases), chart.length + 1, chart.length + 1), np.float32)
-        for row, phrase in zip(is_gold, phrases, strict=True):
-            for span in phrase.spans | phrase.conventions:
-                row[span] = 1
-        a, b = np.indices(is_gold.shape[1:]).reshape(2, -1, 1)
-        crosses = (a < starts) & (starts < b) & (b < ends) | (starts < a) & (a < ends) & (ends < b)
-        is_allowed = is_gold.reshape(len(phrases), -1) @ crosses == 0
-
-        unknown = (UNKNOWN_HEAD,) * chart.length
-        arcs = np.array([phrase.arcs or unknown for phrase in phrases], np.int8)[:, :, None]
-        words = np.arange(chart.length)[:, None]
-        leaves_span = (starts <= words) & (words < ends) & ((arcs < starts) | (arcs >= ends))
-        sides = np.where(leaves_span.argmax(1) < middles, 1, -1) * (leaves_span.sum(1) == 1)
-        arrays = is_allowed, sides.astype(np.int8)
-        return cls(*(torch.as_tensor(array, device=chart.starts.device) for array in arrays))
+        wanted = [phrase.spans | phrase.conventions for phrase in phrases]
+        unknown, device = (UNKNOWN_HEAD,) * chart.length, chart.starts.device
+        arcs = torch.tensor([phrase.arcs or unknown for phrase in phrases], device=device)
+        arcs, words = arcs.char()[:, :, None], torch.arange(chart.length, device=device)[:, None]
+        is_inside = (chart.starts <= words) & (words < chart.ends)
+        heads_span = is_inside & ((arcs < chart.starts) | (arcs >= chart.ends))
+        # The phrase's head is that of every span that has it, whatever else is unknown.
+        heads_phrase = is_inside & (arcs == OUTSIDE)
+        heads_span = torch.where(heads_phrase.any(1, keepdim=True), heads_phrase, heads_span)
+        sides = (heads_span * torch.where(words < chart.middles, 1, -1).char()).sum(1)
+        return cls(~chart.crossing(wanted).T, (sides * (heads_span.sum(1) == 1)).char())
 
     def take(self, index: Tensor) -> "GoldTargets":
         return GoldTargets(self.is_allowed[index], self.head_sides[index])
@@ -71,3 +65,25 @@ class TeacherTargets:
             scores.head_is_left, self.head_is_left.T, reduction="none"
         )
         return chart.log_total(scores.splits) + (self.marginals.T * (heads - scores.splits)).sum(0)
+
+
+@dataclass(frozen=True)
+class ObservedTargets:
+    """The vectors that a corpus gave to two-word phrases, as in the paper's regression."""
+
+    vectors: Tensor
+    readout: nn.Linear
+    """It learns to map a composed vector into the space, and is not kept after training."""
+    weight: float
+
+    def take(self, index: Tensor) -> "ObservedTargets":
+        return ObservedTargets(self.vectors[index], self.readout, self.weight)
+
+    def loss(self, scores: Scores, chart: Chart) -> Tensor:
+        """Return each phrase's cosine distance from its observed vector, times the weight."""
+        assert scores.wholes is not None
+        rebuilt = self.readout(scores.wholes[0])
+        return self.weight * (1 - nn.functional.cosine_similarity(rebuilt, self.vectors))
+
+
+Targets = GoldTargets | TeacherTargets | ObservedTargets

@@ -1,4 +1,4 @@
-"""The one place where a recursive bracketer is trained."""
+"""The one place where a recursive model is trained."""
 
 import copy
 import hashlib
@@ -6,41 +6,41 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from npbracket import assets
-from npbracket.bracketing.features.base import EncoderSettings
 from npbracket.bracketing.learnt import LearntPhrases
-from npbracket.bracketing.model import load_model_space, model_folder
+from npbracket.bracketing.model import MODEL, Model, load_model_space, model_folder
 from npbracket.bracketing.recursive import saving
-from npbracket.bracketing.recursive.calibration import calibrate
+from npbracket.bracketing.recursive import settings as defaults
 from npbracket.bracketing.recursive.composing import make_composition, prepare_composition
-from npbracket.bracketing.recursive.detector import Screen
-from npbracket.bracketing.recursive.encoder import WordEncoder
-from npbracket.bracketing.recursive.examples import Source
-from npbracket.bracketing.recursive.fitting import SERIES, fit_network
-from npbracket.bracketing.recursive.model import RecursiveModel
-from npbracket.bracketing.recursive.network import Network
+from npbracket.bracketing.recursive.encoder import EncoderDesign, TunedEncoder
+from npbracket.bracketing.recursive.examples import Examples, labelled_examples, observed_examples
+from npbracket.bracketing.recursive.fitting import SERIES, NetworkTraining, calibrate
+from npbracket.bracketing.recursive.inputs import Reader
+from npbracket.bracketing.recursive.model import RecursiveModel, read_detector
+from npbracket.bracketing.recursive.network import Network, Shape
 from npbracket.bracketing.recursive.settings import RecursiveSettings
-from npbracket.bracketing.recursive.splitting import Split, split_sources
-from npbracket.common.artifacts import read_artifact, unnest, write_artifact
+from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
+from npbracket.common.artifacts import read_artifact, write_artifact
 from npbracket.common.cache import Cache
-from npbracket.common.encoder import encoder_config
+from npbracket.common.encoder import EncoderSettings, encoder_config
+from npbracket.common.epochs import track_curve
 from npbracket.common.memory import PeakMemory
 from npbracket.common.options import make_settings, make_spec
 from npbracket.common.stages import learnt_stage
-from npbracket.common.tensors import module_arrays, restore_module, seeded
+from npbracket.common.tensors import seeded
 from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
-from npbracket.composition.minibatch import TrainingSettings, track_curve
+from npbracket.composition.minibatch import TrainingSettings
 from npbracket.datasets.folds import FoldSettings
-from npbracket.datasets.phrases import Labels, read_sources
+from npbracket.datasets.phrases import Labels, read_phrases, read_sources
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.space.space import Space
@@ -49,9 +49,14 @@ log = logging.getLogger(__name__)
 
 Keys = Mapping[str, Any] | None
 
-_TRAINING = {"epochs": 8, "batch_size": 64}
-_FINE_TUNING_RATE = 0.001
-_FIXED_BY_INIT = ("width", "context_layers", "vectors", "context_words")
+_FEWEST_OBSERVED = 5000  # in an epoch, so that the regression has its say with few labels
+
+
+class HasModel(Protocol):
+    """A `Bracketer`, which this family does not import."""
+
+    @property
+    def model(self) -> Model: ...
 
 
 class RecursiveOptions(TypedDict, total=False):
@@ -62,7 +67,7 @@ class RecursiveOptions(TypedDict, total=False):
     training: TrainingSettings | Keys
     folds: FoldSettings | Keys
     encoder: EncoderSettings | Keys
-    init: Path | str | None
+    init: HasModel | Path | str | None
     limit: int | None
     seed: int
     device: str
@@ -72,8 +77,8 @@ class RecursiveOptions(TypedDict, total=False):
 class RecursiveTrainer:
     """Holds all that training needs except the labels, and checks its settings at once.
 
-    `RecursiveModel.train` describes the settings. `space` may also be a function that returns
-    one. `init` is "bundled", a saved model's folder or a model, and brings its own space.
+    `RecursiveBracketer.train` describes the settings. `space` may also be a function that returns
+    one. `init` is a model's name, its folder or a bracketer, and brings its own space.
     """
 
     def __init__(
@@ -85,55 +90,70 @@ class RecursiveTrainer:
         training: TrainingSettings | Keys = None,
         folds: FoldSettings | Keys = None,
         encoder: EncoderSettings | Keys = None,
-        init: RecursiveModel | Path | str | None = None,
+        init: HasModel | Path | str | None = None,
         limit: int | None = None,
         seed: int = 0,
         device: str = "cpu",
         cache_dir: Path | str | None = None,
     ) -> None:
-        self.composition = make_spec("composition", composition)
-        self.settings = make_settings("recursive", RecursiveSettings, recursive)
-        if not isinstance(training, TrainingSettings):
-            training = {**_TRAINING, **(training or {})}
+        self.settings = settings = make_settings("recursive", RecursiveSettings, recursive)
         self.training = make_settings("training", TrainingSettings, training)
         self.folds = make_settings("folds", FoldSettings, folds)
-        self.encoder = (
-            None if encoder is None else make_settings("encoder", EncoderSettings, encoder)
-        )
         self._space, self._device, self.cache = space, device, Cache(cache_dir)
         self.limit, self.seed = limit, seed
+        self._encoder = None if encoder is None else self._encoder_design(encoder)
         self.init = _starting_model(init, device) if init else None
-        if self.init:
-            self._adopt(self.init.network)
-        make_composition(self.composition, self.settings.width)
-        if self.encoder:
-            if len(self.encoder.models) > 1:
-                raise NpbracketError(
-                    "A recursive model fine-tunes one of encoder.models. Give one."
-                )
-            encoder_config(self.encoder.models[0])
 
-    def _adopt(self, network: Network) -> None:
-        """Take the starting model's shape, and refuse settings that ask for another."""
-        own, default = network.settings, RecursiveSettings()
-        clashes = [
-            f"recursive.{name}"
-            for name in _FIXED_BY_INIT
-            if getattr(self.settings, name) not in (getattr(own, name), getattr(default, name))
-        ]
-        composition = network.composition_spec | {"name": network.composition_name}
-        clashes += ["composition"] * (self.composition not in (composition, {"name": "gated"}))
-        clashes += ["a space"] * (self._space is not None)
-        clashes += ["an encoder"] * bool(self.encoder and not network.encoder)
+        has_encoder = self._encoder or (self.init and self.init.network.encoder)
+        self._defaults = defaults.WITH_ENCODER if has_encoder else defaults.WITHOUT_ENCODER
+        rate = defaults.FINE_TUNING_RATE if self.init else self._defaults.learning_rate
+        self.schedule = self.training.schedule(
+            self._defaults.epochs, self._defaults.batch_size, rate
+        )
+        self.shape = Shape(
+            make_spec("composition", composition),
+            settings.width or self._defaults.width,
+            settings.context_layers,
+            settings.vectors,
+        )
+        if self.init:
+            self._refuse_clashes(self.init.network)
+            self.shape = self.init.network.shape
+        make_composition(self.shape.composition, self.shape.width)
+
+    def _encoder_design(self, given: EncoderSettings | Keys) -> EncoderDesign:
+        encoder = make_settings("encoder", EncoderSettings, given)
+        source, *others = encoder.models or [defaults.DEFAULT_ENCODER]
+        if others:
+            raise NpbracketError("A recursive model fine-tunes one of encoder.models. Give one.")
+        return EncoderDesign(
+            source,
+            encoder.revision,
+            encoder.depth,
+            context_words=self.settings.context_words if encoder.use_sentences else 0,
+            mixed_precision=self.training.mixed_precision,
+        )
+
+    def _refuse_clashes(self, network: Network) -> None:
+        """Refuse settings that ask for another shape than the starting model has."""
+        clashes, default = [], RecursiveSettings()
+        for name in ("width", "context_layers", "vectors"):
+            if getattr(self.settings, name) not in (
+                getattr(network.shape, name),
+                getattr(default, name),
+            ):
+                clashes.append(f"recursive.{name}")
+        if self.shape.composition not in (network.shape.composition, {"name": "gated"}):
+            clashes.append("composition")
+        if self._space is not None:
+            clashes.append("a space")
+        if self._encoder and not network.encoder:
+            clashes.append("an encoder")
         if clashes:
             raise NpbracketError(
-                f"init goes on training {self.init!r} as it is built, so it cannot be combined "
-                f"with {' or '.join(clashes)}. Leave out one of the two."
+                f"init goes on training a model as it is built ({self.init}), so it cannot be "
+                f"combined with {' or '.join(clashes)}. Leave out one of the two."
             )
-        self.composition, self.encoder = network.composition_spec, None
-        self.settings = replace(self.settings, **{n: getattr(own, n) for n in _FIXED_BY_INIT})
-        rate = self.training.learning_rate or _FINE_TUNING_RATE
-        self.training = replace(self.training, learning_rate=rate)
 
     @cached_property
     def space(self) -> Space:
@@ -145,114 +165,170 @@ class RecursiveTrainer:
 
     def split(self, labels: Labels, has_test: bool = True) -> Split:
         """Read the labels and set parts of them aside. `limit` samples all but the test part."""
+        if self._encoder and not self.init:  # a wrong name shows before any long work
+            encoder_config(self._encoder.source, self._encoder.revision)
         split = split_sources(read_sources(labels), self.folds, has_test)
         return split if self.limit is None else split.sampled(self.limit, self.seed)
 
     def without_vectors(self) -> "RecursiveTrainer":
         """Return a trainer for the control, whose words bring no vectors from the space."""
+        assert not self.init
         control = copy.copy(self)
-        control.settings = replace(self.settings, vectors=False)
+        control.shape = replace(self.shape, vectors=False)
+        control.settings = replace(self.settings, regression_weight=0.0)
         return control
 
     def train(self, split: Split) -> tuple[RecursiveModel, dict[str, Any]]:
         """Return a model that has learnt from the split, and a report of what that cost."""
-        network = self.new_network(split)
-        cost = self.fit(network, split)
+        network, replayed = self.new_network(split), self._replayed(split)
+        is_trained = False
+
+        def build(folder: Path) -> None:
+            nonlocal is_trained
+            checkpoint = folder / "checkpoint"
+            cost, is_trained = self.fit(network, split, checkpoint, replayed=replayed), True
+            write_artifact(folder, "network", cost, saving.network_arrays(network))
+            checkpoint.unlink()
+
+        encoder = network.encoder and [network.encoder.design, network.encoder.fingerprint()]
+        labels = digest(
+            [*split.training, *split.validation, replayed], network.learnt_state().values()
+        )
+        inputs = [self.space.fingerprint, labels, encoder, self.shape, self.settings, self.schedule]
+        code = [RecursiveTrainer.fit, Network, type(network.composition)]
+        stage = learnt_stage(
+            self.cache,
+            SERIES,
+            build,
+            code=code,
+            inputs=[*inputs, self.seed],
+            device=self.space.device.type,
+        )
+        with stage as folder, read_artifact(folder, "network") as (cost, arrays):
+            if not is_trained:
+                saving.restore_network(network, arrays)
+                saving.on_device(network, self.space.device).finish_training()
+                track_curve(SERIES, cost["curves"][SERIES])
         return self.assemble(
-            network, split, self.init.screen if self.init else bundled_screen()
+            network, [*joined(split.training), *joined(split.validation), *replayed]
         ), cost
 
     def new_network(self, split: Split, form_dimensions: int = 0) -> Network:
         """Return the network as it is before training, on the space's device."""
         space, settings = self.space, self.settings
-        if self.init:
-            network = copy.deepcopy(self.init.network).requires_grad_()
-            network.settings, network.dropout.p = settings, settings.dropout
-        else:
-            with seeded(self.seed, space.device):
-                parts = self.composition, settings, space.dimensions, form_dimensions
-                network = Network(*parts, self._new_encoder()).to(space.device)
-                pairs = _neighbouring_rows(space, _joined(split.training))
-                name = network.composition_name
-                prepare_composition(name, network.composition, pairs, len(space.table))
-        if network.encoder:
-            network.encoder.freeze(settings.frozen_share)
+        with seeded(self.seed, space.device):
+            if self.init:
+                network = saving.on_device(copy.deepcopy(self.init.network), space.device)
+            else:
+                encoder = TunedEncoder(self._encoder) if self._encoder else None
+                network = Network(self.shape, space.dimensions, form_dimensions, encoder)
+                pairs = _neighbouring_rows(space, joined(split.training))
+                name, composition = (
+                    self.shape.composition["name"],
+                    network.to(space.device).composition,
+                )
+                prepare_composition(name, composition, pairs, len(space.table))
+            network.requires_grad_()
+            if network.encoder:
+                network.encoder.start_tuning(
+                    settings.adapter_rank, settings.frozen_share, settings.save_encoder
+                )
+        network.dropout = self._defaults.dropout if settings.dropout is None else settings.dropout
         return network
 
-    def _new_encoder(self) -> WordEncoder | None:
-        if not self.encoder:
-            return None
-        reach = self.settings.context_words * self.encoder.use_sentences
-        return WordEncoder(self.encoder.models[0], self.encoder.depth, reach)
-
-    def fit(self, network: Network, split: Split, taught: Sequence[Source] = ()) -> dict[str, Any]:
-        """Train and calibrate the network, or take it from the cache, and report what that cost.
+    def fit(
+        self,
+        network: Network,
+        split: Split,
+        checkpoint: Path | None = None,
+        taught: Sequence[Examples] = (),
+        replayed: Sequence[Phrase] = (),
+    ) -> dict[str, Any]:
+        """Train and calibrate the network, and report what that cost.
 
         `taught` holds phrases that a teacher has labelled, to learn from beside the split's.
         """
-        is_trained = False
-
-        def build(folder: Path) -> None:
-            nonlocal is_trained
-            cost, is_trained = self._fit(network, split, taught, folder / "checkpoint"), True
-            write_artifact(folder, "network", cost, module_arrays(network))
-
-        tensors = [*network.state_dict().values(), *(t for s in taught for t in s.tensors())]
-        reach = network.encoder and network.encoder.context_words
-        gold = [[*map(_in_order, source)] for source in (*split.training, *split.validation)]
-        labels = digest(repr(gold), tensors)
-        settings = [self.composition, self.settings, self.training, reach, self.seed]
-        inputs = [self.space.fingerprint, labels, settings]
-        code = [RecursiveTrainer._fit, Network, type(network.composition)]
-        device = self.space.device.type
-        stage = learnt_stage(self.cache, SERIES, build, code=code, inputs=inputs, device=device)
-        with stage as folder, read_artifact(folder, "network") as (cost, arrays):
-            if not is_trained:
-                restore_module(network, arrays)
-                track_curve(SERIES, cost["curves"][SERIES])
-        network.eval().requires_grad_(False)
-        return cost
-
-    def _fit(
-        self, network: Network, split: Split, taught: Sequence[Source], checkpoint: Path
-    ) -> dict[str, Any]:
-        space, started = self.space, time.perf_counter()
-        limits = self.settings.phrases_per_epoch
-        limits = [*limits, *[limits[-1]] * len(split.training)][: len(split.training)]
+        space, settings, started = self.space, self.settings, time.perf_counter()
+        reader = Reader(space, network.spelling, encoder=network.encoder)
+        per_epoch = self._per_epoch(split)
         # A source has about the same say in validation as it has in an epoch.
-        held = [own[: max(100, n // 10)] for own, n in zip(split.validation, limits, strict=True)]
-        sizes = len(_joined(split.training)), len(_joined(held))
-        log.info("Training on %d labelled phrases, and validating on %d.", *sizes)
+        held = [
+            validation[: max(100, len(validation) * most // max(1, len(training)))]
+            for training, validation, most in zip(
+                split.training, split.validation, per_epoch, strict=True
+            )
+        ]
+        log.info(
+            "Training on %d labelled phrases, %d in each epoch, and validating on %d.",
+            *(len(joined(split.training)), sum(per_epoch), len(joined(held))),
+        )
         with PeakMemory(space.device) as memory:
-            sources, validation = (
-                [
-                    Source.of_gold(own, space, network, n)
-                    for own, n in zip(part, limits, strict=True)
-                ]
-                for part in (split.training, held)
-            )
-            everything = [*sources, *taught]
-            curve = fit_network(
-                network, space.table, everything, validation, self.training, self.seed, checkpoint
-            )
-            calibrate(network, space, _joined(held))
+            sources, shown = [*split.training, replayed], [*per_epoch, self._replays(split)]
+            examples = [labelled_examples(sources, shown, reader, settings.retyped_share), *taught]
+            readout = None
+            if weight := settings.regression_weight:
+                with seeded(self.seed, space.device):
+                    readout = nn.Linear(self.shape.width, space.dimensions).to(space.device)
+                count = max(_FEWEST_OBSERVED, sum(per_epoch))
+                examples.append(observed_examples(space, reader, readout, weight, count))
+            parameters = sum(w.numel() for w in network.parameters() if w.requires_grad)
+            curve = NetworkTraining(
+                network,
+                space.table,
+                examples,
+                labelled_examples(held, [*map(len, held)], reader),
+                self.schedule,
+                self._encoder_rate(network),
+                readout,
+                network.compiled_steps() if self.training.compile else None,
+            ).run(SERIES, self.seed, checkpoint)
+            calibrate(network.finish_training(), reader, space.table, joined(held))
         return {
-            "parameters": sum(w.numel() for w in network.parameters() if w.requires_grad),
+            "parameters": parameters,
             "seconds": time.perf_counter() - started,
             "memory_mb": memory.megabytes,
             "curves": {SERIES: curve},
         }
 
-    def assemble(self, network: Network, split: Split, screen: Screen | None) -> RecursiveModel:
-        """Return the bracketer that answers with a trained network."""
-        learnt = LearntPhrases.of(p.words for p in _joined([*split.training, *split.validation]))
-        return RecursiveModel(
-            self.space,
-            self.init.composer if self.init else self._explaining_composer,
-            network=network,
-            screen=screen and screen.to(self.space.device),
-            learnt=learnt | self.init.learnt if self.init and self.init.learnt else learnt,
+    def assemble(self, network: Network, phrases: Iterable[Phrase]) -> RecursiveModel:
+        """Return the model that answers with a network which has learnt from the phrases."""
+        learnt = LearntPhrases.of(phrase.words for phrase in phrases)
+        if self.init:
+            learnt = learnt | self.init.learnt if self.init.learnt else learnt
+            return replace(self.init, network=network, learnt=learnt)
+        # The bundled detector serves any model, as it needs no space.
+        with read_artifact(assets.MODEL, MODEL) as (settings, arrays):
+            detector = read_detector(arrays, self.space.device)
+        composer, judges = self._explaining_composer, settings["judges_single_words"]
+        return RecursiveModel(self.space, composer, network, detector, learnt, judges)
+
+    def _per_epoch(self, split: Split) -> list[int]:
+        sizes = [len(source) for source in split.training]
+        limits = self.settings.phrases_per_epoch or sizes
+        return [min(size, limits[min(n, len(limits) - 1)]) for n, size in enumerate(sizes)]
+
+    def _replays(self, split: Split) -> int:
+        return round(self.settings.replay * sum(self._per_epoch(split))) if self.init else 0
+
+    def _replayed(self, split: Split) -> list[Phrase]:
+        """Draw shipped labels for fine-tuning, leaving out the lemmas of all the user's phrases."""
+        if not (count := self._replays(split) * self.schedule.epochs):
+            return []
+        shipped = _shipped_labels()
+        drawn = [
+            shipped[n] for n in np.random.default_rng(self.seed).permutation(len(shipped))[:count]
+        ]
+        own = LearntPhrases.of(
+            p.words for p in joined([*split.training, *split.validation, *split.test])
         )
+        is_own = own.contains(phrase.words for phrase in drawn)
+        log.info("Replaying %d shipped labels, so that the model keeps what it knew.", sum(~is_own))
+        return [phrase for phrase, is_taken in zip(drawn, is_own, strict=True) if not is_taken]
+
+    def _encoder_rate(self, network: Network) -> float:
+        has_adapters = network.encoder and network.encoder.design.adapter_rank
+        usual = defaults.ADAPTER_RATE if has_adapters else defaults.WHOLE_ENCODER_RATE
+        return self.settings.encoder_learning_rate or usual
 
     @cached_property
     def _explaining_composer(self) -> Composer:
@@ -262,32 +338,25 @@ class RecursiveTrainer:
             return Composer({"name": "add"}, self.space.dimensions).to(self.space.device)
 
 
-def bundled_screen() -> Screen | None:
-    """Return the bundled model's screen, which serves any model, as it needs no space."""
-    with read_artifact(assets.MODEL, "model") as (_, arrays):
-        own = unnest("screen", arrays)
-        return saving.restored(Screen(), own, torch.device("cpu")) if own else None
+@cache
+def _shipped_labels() -> list[Phrase]:
+    return read_phrases(assets.LABELS, phrases="all")
 
 
-def _starting_model(init: RecursiveModel | Path | str, device: str) -> RecursiveModel:
+def _starting_model(init: HasModel | Path | str, device: str) -> RecursiveModel:
     if not isinstance(init, Path | str):
-        return getattr(init, "model", init)
-    with read_artifact(folder := model_folder(init), "model") as (settings, arrays):
-        if settings.pop("family") != RecursiveModel.family:
-            raise NpbracketError(
-                f"init needs a recursive model, and {init} is none. Give bundled, or the model "
-                "folder of a run with experiment=recursive."
-            )
-        return RecursiveModel.read(folder, settings, arrays, load_model_space(folder, device))
-
-
-def _joined(sources: Iterable[Sequence[Phrase]]) -> list[Phrase]:
-    return [phrase for source in sources for phrase in source]
-
-
-def _in_order(phrase: Phrase) -> list[object]:
-    """List a phrase's fields with its sets sorted, as each process orders a set differently."""
-    return [sorted(own) if isinstance(own, frozenset) else own for own in vars(phrase).values()]
+        if isinstance(init.model, RecursiveModel):
+            return init.model
+    else:
+        with read_artifact(folder := model_folder(init), MODEL) as (settings, arrays):
+            if settings.pop("family") == RecursiveModel.family:
+                return RecursiveModel.read(
+                    folder, settings, arrays, load_model_space(folder, device)
+                )
+    raise NpbracketError(
+        f"init needs a recursive model, and {init} is none. Give bundled, large, or the model "
+        "folder of a run with experiment=recursive."
+    )
 
 
 def _neighbouring_rows(space: Space, phrases: Sequence[Phrase]) -> Tensor:
@@ -297,9 +366,15 @@ def _neighbouring_rows(space: Space, phrases: Sequence[Phrase]) -> Tensor:
     return torch.as_tensor(pairs, device=space.device)
 
 
-def digest(text: str, tensors: Iterable[Tensor]) -> str:
-    """Return a cache key for some text and the values of tensors."""
-    hashed = hashlib.sha256(text.encode(errors="replace"))
+def digest(sources: Iterable[Sequence[Phrase]], tensors: Iterable[Tensor]) -> str:
+    """Return a cache key for labels and weights. Sets are sorted, as their order varies."""
+    hashed = hashlib.sha256()
+    for source in sources:
+        labels = [
+            (p.words, *map(sorted, (p.spans, p.conventions, p.hedges)), p.arcs, p.sentence)
+            for p in source
+        ]
+        hashed.update(repr(labels).encode(errors="replace"))
     for tensor in tensors:
-        hashed.update(tensor.cpu().contiguous().numpy().tobytes())
+        hashed.update(tensor.detach().cpu().contiguous().numpy().tobytes())
     return hashed.hexdigest()
