@@ -74,7 +74,10 @@ class WordEncoder(nn.Module):
         words = np.full(is_token.shape, _PADDING, np.int8)
         ids[is_token] = np.fromiter(chain.from_iterable(row[0] for row in rows), np.int32)
         words[is_token] = np.fromiter(chain.from_iterable(row[1] for row in rows), np.int8)
-        return Tokens(*(torch.as_tensor(a, device=self.model.device) for a in (ids, words)), counts)
+        device = self.model.device
+        return Tokens(
+            torch.as_tensor(ids, device=device), torch.as_tensor(words, device=device), counts
+        )
 
     def _row(self, words: Sequence[str], context: Context) -> tuple[list[int], list[int]]:
         """Tokenise the chunks between spaces, which no tokeniser joins, and note whose they are."""
@@ -83,7 +86,9 @@ class WordEncoder(nn.Module):
         unspaced = before.rstrip() if before[-1:].isspace() else before.rpartition(" ")[0]
         lead, tail = before[len(unspaced) :], after[: len(after.partition(" ")[0])]
         earlier = [piece for chunk in _CHUNK.findall(unspaced) for piece in self._cut(chunk)]
-        own, owners, later = [], [], []
+        own: list[int] = []
+        owners: list[int] = []
+        later: list[int] = []
         for position, word in enumerate(words):
             chunk = f"{' ' if position else lead}{word}"
             pieces = self._cut(chunk)

@@ -20,7 +20,7 @@ from npbracket.language.phrase import Phrase
 WORDS = ["crude", "oil", "bank", "loan", "hot", "tea", "gas", "pipeline", "fish", "lake"]
 PHRASES = [
     Phrase(tuple(np.roll(WORDS, n)[:length].tolist()), frozenset({(0, 2)}))
-    for length in (3, 4, 5, 10)
+    for length in range(3, 11)
     for n in range(3)
 ]
 
@@ -77,7 +77,7 @@ def test_the_steps_compile_whole_into_a_few_graphs_for_all_lengths(make_training
     torch.compiler.reset()
     training = make_training(steps=compiled, mixed_precision=False)
     assert all(training.step(batch).isfinite() for batch in training.batches())
-    assert 2 <= len(graphs) <= 4
+    assert 2 <= len(graphs) < torch._dynamo.config.cache_size_limit
 
 
 def test_bfloat16_reaches_only_the_encoder(make_training, monkeypatch):

@@ -77,17 +77,21 @@ def taught_examples(
             targets[length].append(labelled[length])
     groups, total = [], 0
     for length in sorted(inputs):
-        batch = Batch(
-            Inputs(
-                *map(
-                    torch.cat,
-                    zip(*((i.ids, i.values, i.pairs) for i in inputs.pop(length)), strict=True),
-                )
-            ),
-            TeacherTargets(
-                torch.cat([own.marginals for own in targets[length]]),
-                torch.cat([own.head_is_left for own in targets[length]]),
-            ),
-        )
+        batch = Batch(_joined_inputs(inputs.pop(length)), _joined_targets(targets[length]))
         groups.append((np.arange(total, total := total + len(batch)), batch))
     return Examples(groups, [total], [total])
+
+
+def _joined_inputs(parts: Sequence[Inputs]) -> Inputs:
+    return Inputs(
+        torch.cat([part.ids for part in parts]),
+        torch.cat([part.values for part in parts]),
+        torch.cat([part.pairs for part in parts]),
+    )
+
+
+def _joined_targets(parts: Sequence[TeacherTargets]) -> TeacherTargets:
+    return TeacherTargets(
+        torch.cat([part.marginals for part in parts]),
+        torch.cat([part.head_is_left for part in parts]),
+    )

@@ -1,6 +1,7 @@
 """Training a network on examples, and calibrating its probabilities."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,8 +49,9 @@ class NetworkTraining(Training[Batch]):
         of_encoder = [*network.encoder.tuned_weights().values()] if network.encoder else []
         tuned = {*map(id, of_encoder)}
         own = [w for w in model.parameters() if w.requires_grad and id(w) not in tuned]
+        groups: list[dict[str, Any]] = [{"params": own}, {"params": of_encoder, "lr": encoder_rate}]
         optimiser = torch.optim.AdamW(
-            [{"params": own}, {"params": of_encoder, "lr": encoder_rate}],
+            groups,
             schedule.learning_rate,
             betas=(0.9, 0.98),
             weight_decay=0.05,

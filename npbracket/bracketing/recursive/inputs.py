@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -203,7 +204,7 @@ class Reader:
         if names := {n: name[1] for n, w in enumerate(bare) if (name := _NAME_AND_ENDING.match(w))}:
             openings[[*names]] = finder.find([[*names.values()]]).terms[0]
         forms = np.array([form_row(self._forms, word) for word in bare])
-        ids = [
+        ids: list[Any] = [
             [spelling.buckets for spelling in spellings],
             forms,
             [form_row(self._detector_forms, word) for word in bare],
@@ -213,7 +214,7 @@ class Reader:
             found.is_known | (forms > 0) | [*map(is_closed_class, spellings)],
         ]
         roles = associations_of(self._space).roles(found.terms) * [1 / 8, 1, 1]
-        values = [[s.traits for s in spellings], found.is_known, found.terms >= 0, roles]
+        values: list[Any] = [[s.traits for s in spellings], found.is_known, found.terms >= 0, roles]
         floats = np.column_stack(values).astype(np.float32).view(np.int32)
         rows = np.column_stack([np.column_stack(ids).astype(np.int32), floats])
         self.records.update(zip(words, map(bytes, rows), strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -188,6 +188,6 @@ class Network(nn.Module):
         left, right = map(Constituent, parts.unbind(), words.unbind())
         composed = unit(self.composition(left, right))
         gain = self.shape.width**0.5  # layers are initialised for values near one
-        hidden, _, output = self.scorer
+        hidden, _, output = cast(list[nn.Linear], self.scorer)
         evidence = torch.cat([left.vectors, right.vectors, composed, pairs / gain], 1)
         return composed, output(hidden.bias.addmm(evidence, hidden.weight.T, alpha=gain).relu_())
