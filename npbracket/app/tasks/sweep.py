@@ -84,6 +84,7 @@ def find_runs(root: Path) -> list[Run]:
             status=UNFINISHED,
             problem="It never started.",
             sources=_sources(launch.settings),
+            task=launch.settings.get("task", ""),
             is_trial=launch.is_trial,
             is_leftover=launch.folder in leftovers,
         )
@@ -121,7 +122,7 @@ def _sources(settings: dict[str, str]) -> dict[str, str]:
         if key.startswith("judgements.")
     }
     paths = (Path(path).name for path in known.get("dataset.path", "").strip("[]").split(","))
-    return tests | {DATASET: " + ".join(paths) or known.get("dataset.download", "shipped phrases")}
+    return tests | {DATASET: " + ".join(paths) or known.get("dataset.download", "shipped data")}
 
 
 def _read_launch(folder: Path) -> _Launch:

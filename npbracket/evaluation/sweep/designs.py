@@ -92,7 +92,7 @@ def telling_keys(designs: Sequence[Design], started: Sequence[Design]) -> list[s
     given = dict.fromkeys(key for design in designs for key in design.given)
     keys = [LABEL, KIND, *(key for key in given if key != "experiment")]
     if len({design.settings[KIND] for design in designs}) > 1:
-        keys += ["composition", "classifier"]
+        keys.insert(2, "composition")
     unexplained = _unexplained(started, keys)
     if len(by_experiment := _unexplained(started, [*keys, "experiment"])) < len(unexplained):
         keys.insert(2, "experiment")

@@ -122,6 +122,12 @@ class Leaderboard:
     shared_phrases: int | None = None
     """If its runs left out different phrases as learnt, how many they all answered."""
 
+    @property
+    def tests(self) -> list[str]:
+        """The data of each test that was taken, and its size."""
+        names = dict.fromkeys(test for run in self.runs for test in run.test_sets)
+        return [_describe(test, self.runs) for test in names]
+
     @cached_property
     def varied(self) -> list[str]:
         """The label, and the settings and origins in which the rows differ."""
@@ -253,8 +259,9 @@ def _describe(test: str, runs: Sequence[Run]) -> str:
     run = next(run for run in runs if test in run.test_sets)
     if test in run.items:
         return f"{run.source_of(test)}, {len(run.items[test]):,} items"
-    count = len(run.answers) + run.metrics.get("phrases_learnt_from", 0)
-    return f"{run.source_of(test)}, {count:,} phrases" if count else run.source_of(test)
+    if count := len(run.answers) + run.metrics.get("phrases_learnt_from", 0):
+        return f"{run.source_of(test)}, {count:,} phrases"
+    return f"task={run.task}, {run.source_of(test)}"
 
 
 def _pool(runs: Sequence[Run], other_runs: Sequence[Run]) -> list[Contender]:
@@ -266,35 +273,55 @@ def _pool(runs: Sequence[Run], other_runs: Sequence[Run]) -> list[Contender]:
 
     pools = agreeing(runs, facts_of)
     designs = [facts for facts, _ in pools]
+    varied = _varied(runs, designs, other_runs)
+    tellings = _telling_settings(designs, varied)
+    # Where the settings give two rows one name, their origins tell them apart.
+    namesakes = defaultdict(list)
+    for design, telling in zip(designs, tellings, strict=True):
+        namesakes[name_of(telling)].append(design)
+    origins = dict.fromkeys(key for run in runs for key in run.origin)
+    for design, telling in zip(designs, tellings, strict=True):
+        rivals = namesakes[name_of(telling)]
+        telling |= {key: design.get(key, "") for key in origins if _differ(rivals, key)}
+    varied += [key for key in origins if any(key in telling for telling in tellings)]
+    return [
+        Contender({key: design.get(key, "") for key in varied}, telling, attempts)
+        for (design, attempts), telling in zip(pools, tellings, strict=True)
+    ]
+
+
+def _varied(
+    runs: Sequence[Run], designs: Sequence[Mapping[str, str]], other_runs: Sequence[Run]
+) -> list[str]:
+    """List the label, if any row has one, and the settings in which the rows differ."""
     # What kind of model a row is still needs saying if its rivals are on other leaderboards.
     everywhere = [*designs, *(run.settings for run in other_runs)]
-    keys = dict.fromkeys(key for run in runs for key in run.settings if not is_seed(key))
-    varied = [k for k in keys if _differ(everywhere if k in _NAMED_BY_VALUE else designs, k)]
+    keys = dict.fromkeys(k for run in runs for k in run.settings if k != LABEL and not is_seed(k))
+    varied = [
+        key for key in keys if _differ(everywhere if key in _NAMED_BY_VALUE else designs, key)
+    ]
+    if KIND in varied and "composition" in keys and "composition" not in varied:
+        varied.insert(varied.index(KIND) + 1, "composition")  # the paper's pipeline has no kind
     if not varied and designs[0].get(KIND):
         varied = [KIND]
-    if any(design[LABEL] for design in designs):
-        varied = [LABEL, *(key for key in varied if key != LABEL)]
+    return [LABEL, *varied] if any(design[LABEL] for design in designs) else varied
 
-    twins, families = defaultdict(list), defaultdict(list)
+
+def _telling_settings(
+    designs: Sequence[Mapping[str, str]], varied: Sequence[str]
+) -> list[dict[str, str]]:
+    """Find what sets each row apart from those with its label or, without one, of its kind."""
+    families = defaultdict(list)
     for design in designs:
-        twins[tuple(design.get(key, "") for key in varied)].append(design)
-        families[design[LABEL] or design.get(KIND, "")].append(design)
-    origins = dict.fromkeys(key for run in runs for key in run.origin)
-    origins_shown = [k for k in origins if any(_differ(own, k) for own in twins.values())]
+        families[design[LABEL] or design.get(KIND)].append(design)
     differing = {name: {k for k in varied if _differ(own, k)} for name, own in families.items()}
-
-    contenders = []
-    for design, attempts in pools:
-        # A name has what sets a row apart from those of its label or, without one, of its kind.
-        kept = {LABEL} if design[LABEL] else {*_NAMED_BY_VALUE}
-        kept |= differing[design[LABEL] or design.get(KIND, "")]
-        own_twins = twins[tuple(design.get(key, "") for key in varied)]
-        kept |= {key for key in origins_shown if _differ(own_twins, key)}
-        settings = {key: design.get(key, "") for key in (*varied, *origins_shown)}
-        telling = {key: value for key, value in settings.items() if key in kept}
-        contenders.append(Contender(settings, telling, attempts))
-    return contenders
+    tellings = []
+    for design in designs:
+        always = [LABEL] if design[LABEL] else _NAMED_BY_VALUE
+        kept = {*always, *differing[design[LABEL] or design.get(KIND)]}
+        tellings.append({key: design.get(key, "") for key in varied if key in kept})
+    return tellings
 
 
 def _differ(tables: Iterable[Mapping[str, object]], key: str) -> bool:
-    return len({table.get(key, "") for table in tables}) > 1
+    return len({table[key] for table in tables if key in table}) > 1

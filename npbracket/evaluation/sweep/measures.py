@@ -146,12 +146,13 @@ def _of_meaning(runs: Sequence[Run], test: str, statistic: str) -> list[Measure]
         title = f"Spearman's ρ on {label}"
         main = Measure(key, _RATINGS, label, path, ".3f", test=test, title=title)
     parts = [
-        _minor(main, f"{key}_{part}", part, (test, parting, part, statistic))
+        _part(main, part, (test, parting, part, statistic), LATEX if is_alone else PAGE)
         for parting in ("by_type", "by_split")
         if len(names := _names(runs, test, parting)) > 1
         for part in names
     ]
-    coverage = Measure(f"{test}_coverage", _COVERAGE, label, (test, "coverage"), ".3f", 0, PAGE)
+    coverage_key = "coverage" if is_alone else f"{test}_coverage"
+    coverage = Measure(coverage_key, _COVERAGE, label, (test, "coverage"), ".3f", 0, PAGE)
     return [main, *parts, *controls_of(runs, main).values(), coverage]
 
 
@@ -165,7 +166,7 @@ def controls_of(runs: Sequence[Run], measure: Measure) -> dict[str, Measure]:
     elif measure.test:
         for name in _names(runs, measure.test, "baselines"):
             path = (measure.test, "baselines", name, measure.path[-1])
-            controls[name] = replace(_minor(measure, f"{measure.key}_{name}", name, path), best=0)
+            controls[name] = replace(_part(measure, name, path, PAGE), best=0)
     return controls
 
 
@@ -180,8 +181,8 @@ def objective_of(runs: Sequence[Run]) -> Measure | None:
     return DEVELOPMENT if any(DEVELOPMENT.of(run) is not None for run in runs) else None
 
 
-def _minor(main: Measure, key: str, label: str, path: tuple[str, ...]) -> Measure:
-    return Measure(key, main.group, label, path, main.style, shown_in=PAGE)
+def _part(main: Measure, name: str, path: tuple[str, ...], shown_in: int) -> Measure:
+    return Measure(f"{main.key}_{name}", main.group, name, path, main.style, shown_in=shown_in)
 
 
 def _names(runs: Sequence[Run], *path: str) -> list[str]:

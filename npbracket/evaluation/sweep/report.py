@@ -12,7 +12,7 @@ from npbracket.evaluation.sweep.latex import latex_table
 from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard, leaderboards
 from npbracket.evaluation.sweep.measures import ACCURACY, measures_of
 from npbracket.evaluation.sweep.page import Chapter, describe, render_page, shared_settings
-from npbracket.evaluation.sweep.runs import FAILED, FINISHED, LABEL, UNFINISHED, Run
+from npbracket.evaluation.sweep.runs import DATASET, FAILED, FINISHED, LABEL, UNFINISHED, Run
 from npbracket.evaluation.sweep.significance import contests_of
 
 _PAGE, _LATEX = "report.html", "results.tex"
@@ -109,6 +109,7 @@ def _runs(runs: Sequence[Run]) -> list[Row]:
     measures, shared = measures_of(runs), shared_settings(runs)
     return [
         {"name": run.name, "status": run.status, "settings": describe(run, shared)}
+        | {"task": run.task, "dataset": run.source_of(DATASET)}
         | {measure.key: measure.of(run) for measure in measures}
         | {"objective": run.metrics.get("objective", {}).get("value")}
         | {"earlier_sweep": int(run.is_leftover), "problem": run.reason}

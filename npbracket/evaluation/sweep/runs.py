@@ -58,6 +58,7 @@ class Run:
     """Short hashes of the code, plugins and data that its model was made from."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The name or file of each test. One that is not listed is on the run's `DATASET`."""
+    task: str = ""
     is_trial: bool = False
     """Whether a search chose its settings."""
     is_leftover: bool = False
@@ -87,8 +88,9 @@ class Run:
             found[DATASET] = self.metrics["test_set"]
         elif self.answers and not self.items:
             found[DATASET] = frozenset((answer.phrase, answer.gold) for answer in self.answers)
-        elif not found and (data := self.metrics.get("origin", {}).get("data", {}).get(DATASET)):
-            found[DATASET if "accuracy" in self.metrics else "other scores"] = data
+        elif self.metrics and not self.items:
+            data = self.metrics.get("origin", {}).get("data", {}).get(DATASET)
+            found[DATASET if "accuracy" in self.metrics else "other scores"] = self.task, data
         return found
 
     def source_of(self, test: str) -> str:

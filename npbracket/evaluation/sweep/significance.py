@@ -65,10 +65,10 @@ class Contest:
         """Say in words whether the first row beats the runner-up, and each of its controls."""
         winner, *others = self.ranking
         sentences = [
-            f"{winner.name} is first, with {self.measure.show(winner.mean(self.measure))}."
+            f"“{winner.name}” is first, with {self.measure.show(winner.mean(self.measure))}."
         ]
         if others and (test := self.pairs.get((winner, others[0]))):
-            sentences.append(self._verdict(test, f"the runner-up, {others[0].name}"))
+            sentences.append(self._verdict(test, f"the runner-up, “{others[0].name}”"))
         for name, tests in self.controls.items():
             if winner in tests:
                 sentences.append(self._verdict(tests[winner], f"its control, {name}"))

@@ -128,7 +128,7 @@ def test_on_a_phone_pinned_cells_name_the_rows_and_cover_nothing(page):
 def test_on_a_phone_names_leave_room_for_figures_and_plot_labels_stay_legible(page):
     page.set_viewport_size({"width": PHONE, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE
-    for name in page.locator("tbody th:first-child").all():
+    for name in page.locator("table:not(.phrases) tbody th").all():
         assert name.bounding_box()["width"] < PHONE / 2
     page.wait_for_function("() => document.images[0].naturalWidth < 400")
     source, width = page.evaluate("[document.images[0].currentSrc, document.images[0].width]")

@@ -31,8 +31,8 @@ def record(tmp_path):
         (records / "config.yaml").write_text(yaml.safe_dump(config))
         (records / "hydra.yaml").write_text(yaml.safe_dump({"hydra": hydra}))
         metrics = {"origin": {"code": "a" * 64} | origin}
-        if script == "train":
-            metrics["accuracy"] = 0.5
+        if script == "train" or config["task"] == "bracketing":
+            metrics |= {"accuracy": 0.5, "test_set": "one for all"}
         (records.parent / "metrics.json").write_text(json.dumps(metrics))
 
     return record
@@ -55,7 +55,7 @@ def rows(folder):
 def test_only_seeds_that_agree_in_all_else_are_pooled(record, tmp_path, change, name):
     data = {"data": {"corpus": "a" * 64}}
     record("train", "seed=0", **data)
-    record("train", "seed=1 cache_dir=elsewhere composition=wadd", **data)
+    record("train", "seed=1 cache_dir=elsewhere composition=wadd experiment=compositions", **data)
     record("train", "seed=2", **data | change)
     found = rows(tmp_path)
     assert [*found.values()] == [["0", "1"], ["2"]]
@@ -67,7 +67,7 @@ def test_rows_are_named_by_what_they_are(record, tmp_path):
     record("train", "experiment=recursive training.epochs=4")
     record("evaluate")
     record("evaluate", "predictions=runs/parser.tsv")
-    assert [*rows(tmp_path)] == ["wadd, svm", "recursive, gated", "bundled", "parser"]
+    assert [*rows(tmp_path)] == ["wadd", "recursive, gated", "bundled", "parser"]
 
 
 def test_a_preset_is_named_beside_the_setting_that_was_given(record, tmp_path):
@@ -80,7 +80,14 @@ def test_the_tasks_of_one_model_make_one_row(record, tmp_path):
     record("train", "composition=add features=[pmi] dataset=ewt", data={"dataset": "a"})
     record("evaluate", "task=similarity composition=add dataset=bird", data={"dataset": "b"})
     record("evaluate", "task=similarity composition=mult dataset=bird", data={"dataset": "b"})
-    assert rows(tmp_path) == {"add, [pmi]": ["0", "1"], "mult": ["2"]}
+    assert rows(tmp_path) == {"add": ["0", "1"], "mult": ["2"]}
+
+
+def test_two_tasks_on_one_dataset_are_not_repeats(record, tmp_path):
+    for task in ("mine", "yours"):
+        record("evaluate", f"task={task} dataset=men", data={"dataset": "a"})
+    titles = [board.title for board in leaderboards(find_runs(tmp_path))]
+    assert titles == ["1. task=mine, men", "2. task=yours, men"]
 
 
 def test_evaluations_of_one_designs_seeds_are_pooled(record, tmp_path):
@@ -96,7 +103,7 @@ def test_evaluations_of_one_designs_seeds_are_pooled(record, tmp_path):
     for name in "4567":
         (tmp_path / name).rename(tmp_path / "tests" / name)
     assert rows(tmp_path / "tests") == {
-        "wadd, svm": ["4", "5"],
-        "add, svm": ["6"],
+        "wadd": ["4", "5"],
+        "add": ["6"],
         "3/model": ["7"],
     }

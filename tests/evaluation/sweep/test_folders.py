@@ -93,16 +93,6 @@ def test_a_switch_is_one_value_in_a_sweep_and_in_a_single_run(tmp_path):
     assert [run.settings["quick"] for run in find_runs(tmp_path / "runs")] == ["false"] * 2
 
 
-@pytest.mark.parametrize(("preset", "runs_by_row"), [("seed: 0", [2]), ("rate: 2", [1, 1])])
-def test_a_preset_makes_a_row_only_if_it_changes_a_setting(tmp_path, preset, runs_by_row):
-    (tmp_path / "experiment").mkdir()
-    (tmp_path / "experiment/mine.yaml").write_text(f"# @package _global_\n{preset}")
-    launch(tmp_path, "+experiment=mine hydra.run.dir=runs/first")
-    launch(tmp_path, "seed=1 hydra.run.dir=runs/second")
-    rows = Leaderboard(find_runs(tmp_path / "runs")).contenders
-    assert [len(row.runs) for row in rows] == runs_by_row
-
-
 def test_damaged_settings_lose_no_run(root, caplog):
     (root / "grid/1/.hydra/hydra.yaml").write_text("hydra: [")
     assert [run.status for run in find_runs(root / "grid")] == ["finished"] * 12

@@ -61,8 +61,8 @@ def test_the_page_says_whom_the_winner_beats_and_explains_its_headings(sweep):
     sweep.train("b", range(4))
     text = sweep.report().text
     assert (
-        "a is first, with 100.0. "
-        "It does not differ significantly from the runner-up, b (+10.0, p = 0.125). "
+        "“a” is first, with 100.0. "
+        "It does not differ significantly from the runner-up, “b” (+10.0, p = 0.125). "
         "It beats its control, pmi + pos (+50.0, p = 0.002). "
         "It does not differ significantly from its control, shuffled (+10.0, p = 0.300)."
     ) in text
@@ -86,7 +86,7 @@ def test_one_table_has_every_model_on_every_test_with_intervals_and_paired_tests
     gain = good_metrics["spearman"] - poor_metrics["spearman"]
     assert sweep.numbers("tests", "gain") == [0.4, gain]
     assert sweep.numbers("tests", "p") == [2 / 2**16, paired_test(good, poor).p]
-    assert "encoder is first, with 0.9" in page.text
+    assert "“encoder” is first, with 0.9" in page.text
     assert sweep.text("results.tex").count(r"95\% interval") == 2
 
 

@@ -158,7 +158,7 @@ def test_after_a_search_the_best_trial_is_the_best_on_development_data(sweep, by
     text = sweep.report().text
     assert [row["name"] for row in sweep.table("results")] == ["chosen", "lucky", "poor"]
     assert '"best": "chosen"' in sweep.text("metrics.json")
-    assert "chosen is first, with 80.0. It is worse than the runner-up, lucky" in text
+    assert "“chosen” is first, with 80.0. It is worse than the runner-up, “lucky”" in text
     assert r"\textbf{100.0}" not in sweep.text("results.tex")
 
 

@@ -110,7 +110,7 @@ function setUpPhraseList(section) {
     const matches = `${body.rows.length} of the ${count} ${body.rows.length === 1 ? "contains" : "contain"}`;
     return (
       `They disagree on ${count} of ${questions.length - unscored.size} scored phrases: ` +
-      `${names[first]} is right on ${wins[0]}, and ${names[second]} on ${wins[1]}. Holm p: ${p}.` +
+      `“${names[first]}” is right on ${wins[0]}, and “${names[second]}” on ${wins[1]}. Holm p: ${p}.` +
       (wanted && ` ${matches} “${wanted}”.`)
     );
   }
