@@ -1,6 +1,6 @@
 """The schema of train.py and evaluate.py. Each part of the package owns its own settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
@@ -118,6 +118,8 @@ class Config:
     judgements: JudgementSettings = field(default_factory=JudgementSettings)
     device: str = "auto"
     seed: int = 0
+    deterministic: bool = False
+    """Train only with algorithms that give the same result every time, even on a GPU."""
     cache_dir: str | None = None
     plugins: list[str] = field(default_factory=list)
     name: str | None = None
@@ -128,6 +130,8 @@ class Config:
     """The settings of a user's own task."""
 
     def __post_init__(self) -> None:
+        if self.deterministic:
+            self.training = replace(self.training, deterministic=True)
         seeds = {"seed": self.seed, "space.seed": self.space.seed, "folds.seed": self.folds.seed}
         for name, seed in seeds.items():
             if not 0 <= seed < _SEED_LIMIT:

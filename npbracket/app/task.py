@@ -19,6 +19,7 @@ _READ_BY_ALL = [
     "name",
     "seed",
     "deterministic",
+    "training.deterministic",
     "device",
     "workers",
     "cache_dir",

@@ -49,6 +49,13 @@ def test_the_defaults_are_those_of_the_schema_and_the_paper(name, schema):
     assert composed(name) == schema()
 
 
+@pytest.mark.parametrize("task", TRAINING_TASKS)
+def test_deterministic_reaches_the_training_of_any_task(task):
+    config = composed("train", f"task={task}", "deterministic=true")
+    assert config.training.deterministic
+    assert not TRAINING_TASKS[task].ignored(config)
+
+
 def test_everything_that_can_be_chosen_has_a_file():
     built_in = {name for name, model in MODELS.items() if "npbracket." in model.__module__}
     assert names_in("composition") == built_in | {"hybrid"}

@@ -6,6 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from omegaconf import OmegaConf
+
+from npbracket.app.config import EvaluateConfig, TrainConfig
+from npbracket.app.task import find_task
 
 ROOT = Path(__file__).parents[2]
 SCRIPTS = {
@@ -69,4 +73,7 @@ def test_other_pages_use_real_settings(run_script, script, arguments):
     settings = [re.sub(r"interval\((.*),.*", r"\1", setting) for setting in settings]
     outcome = run_script(script, "--cfg=job", *settings, base=[])
     assert outcome.error is None
-    assert "composition:" in outcome.stdout
+    values = OmegaConf.create(outcome.stdout)
+    schema = OmegaConf.structured({"train": TrainConfig, "evaluate": EvaluateConfig}[script])
+    config = OmegaConf.to_object(OmegaConf.merge(schema, values))
+    assert not find_task(script, config.task).ignored(config)
