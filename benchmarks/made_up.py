@@ -1,11 +1,14 @@
 """Inputs of any size, made from what the package holds."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.special import expit
 
 from npbracket import Bracketer, Space, assets, read_phrases
+from npbracket.common.tensors import CPU, seeded
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import LEFT, RIGHT
 
@@ -22,10 +25,25 @@ def make_phrases(count: int, length: int = 3) -> list[str]:
 def make_labelled_phrases(count: int, model: Bracketer) -> list[Phrase]:
     """Label new phrases at random by a model's probabilities, so that the labels are noisy."""
     phrases = [tuple(phrase.split()) for phrase in dict.fromkeys(make_phrases(2 * count))][:count]
-    is_left = np.random.default_rng(0).random(count) < expit(model.log_odds(phrases)[:, 0])
+    answers = model.bracket(map(" ".join, phrases), noun_phrases=True)
+    chances = np.array([answer.probability or 0 for answer in answers])
+    lefts = np.where([answer.bracketing == "left" for answer in answers], chances, 1 - chances)
+    is_left = np.random.default_rng(0).random(len(phrases)) < lefts
     return [
         Phrase.of_tree(p, LEFT if left else RIGHT) for p, left in zip(phrases, is_left, strict=True)
     ]
+
+
+def make_encoder(folder: Path, words: Iterable[str], width: int) -> Path:
+    """Save an encoder with random weights. At a width of 768 it costs what BERT base does."""
+    from transformers import BertConfig, BertModel
+
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted({*words})]
+    (folder / "vocab.txt").write_text("\n".join(pieces), encoding="utf-8")
+    sizes = {"hidden_size": width, "intermediate_size": 4 * width}
+    with seeded(0, CPU):
+        BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
+    return folder
 
 
 def make_counts(space: Space, rows: int, columns: int) -> sparse.csr_array:

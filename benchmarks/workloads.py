@@ -1,21 +1,25 @@
 """Every stage that runs on a device, as a piece of work whose result can be compared."""
 
+import copy
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 import torch
 from scipy import sparse
 
-from benchmarks.made_up import make_counts, make_labelled_phrases, make_phrases
+from benchmarks.made_up import make_counts, make_encoder, make_labelled_phrases, make_phrases
 from npbracket import Bracketer, HeadFinder, Space
+from npbracket.app.bundle.distilling import label, taught_examples
 from npbracket.bracketing.classifiers import Svm
 from npbracket.bracketing.classifiers.trials import Trial
 from npbracket.bracketing.features.base import Resources
 from npbracket.bracketing.paper.strength import Splits
 from npbracket.bracketing.paper.training import DecisionTable, prepare_features
+from npbracket.bracketing.recursive.inputs import Reader
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
 from npbracket.common.cache import Cache
 from npbracket.composition.fitting import fit_composer, observed_examples, split_phrases
@@ -52,6 +56,10 @@ class Bench:
     @property
     def space(self) -> Space:
         return self.model.space
+
+    @cached_property
+    def scratch(self) -> tempfile.TemporaryDirectory:
+        return tempfile.TemporaryDirectory()
 
     @cached_property
     def counts(self) -> sparse.csr_array:
@@ -162,11 +170,14 @@ def _log_loss(logits: np.ndarray, labels: np.ndarray) -> float:
     return float(np.logaddexp(0, (1 - 2 * labels) * logits).mean())
 
 
-def _recursive(bench: Bench) -> Work:
-    texts = [text for n in (3, 4, 5, 7) for text in make_phrases(bench.size(1500, 60), n)]
+def _mixed_phrases(bench: Bench, count: int) -> list[Phrase]:
+    texts = [text for n in (3, 4, 5, 7) for text in make_phrases(bench.size(count // 4, 60), n)]
     answers = (bench.reference or bench).model.bracket(texts)
-    phrases = [Phrase.of_tree(tuple(a.words), a.structure) for a in answers if a.structure]
-    _ = bench.space.fingerprint
+    return [Phrase.of_tree(a.words, a.structure) for a in answers if a.structure]
+
+
+def _recursive(bench: Bench) -> Work:
+    phrases, _ = _mixed_phrases(bench, 6000), bench.space.fingerprint
 
     def train() -> float:
         with tempfile.TemporaryDirectory() as cache:
@@ -177,8 +188,44 @@ def _recursive(bench: Bench) -> Work:
     return train
 
 
+def _encoder_trainer(bench: Bench, phrases: Sequence[Phrase]) -> RecursiveTrainer:
+    words = (word for phrase in phrases for word in phrase.words)
+    width = 12 * bench.size(64, 2) if bench.scale < 1 else 768
+    encoder = {"models": [str(make_encoder(Path(bench.scratch.name), words, width))]}
+    training = {"epochs": 1, "batch_size": 256}
+    return RecursiveTrainer(bench.space, encoder=encoder, training=training)
+
+
+def _encoder_training(bench: Bench) -> Work:
+    phrases = _mixed_phrases(bench, 4000)
+    trainer = _encoder_trainer(bench, phrases)
+    split = trainer.split(phrases, has_test=False)
+    network = trainer.new_network(split)
+
+    def train() -> float:
+        own = copy.deepcopy(network)
+        return trainer.fit(own, split)["curves"]["recursive"][-1]["training"]
+
+    return train
+
+
+def _distillation(bench: Bench) -> Work:
+    phrases = _mixed_phrases(bench, 8000)
+    teaching = _encoder_trainer(bench, phrases)
+    split, words = teaching.split(phrases[::40], has_test=False), [p.words for p in phrases]
+    teacher = replace(bench.model.model, network=teaching.new_network(split).finish_training())
+    trainer = RecursiveTrainer(bench.space, training={"epochs": 1, "batch_size": 2048})
+
+    def distil() -> float:
+        student, lesson = trainer.new_network(split), (words, None, label([teacher], words))
+        taught = taught_examples([lesson], Reader(bench.space, student.spelling), 0, 0)
+        return trainer.fit(student, split, taught=[taught])["curves"]["recursive"][-1]["training"]
+
+    return distil
+
+
 def _bracketing(bench: Bench) -> Work:
-    texts = [text for n in (3, 4, 6) for text in make_phrases(bench.size(5000), n)]
+    texts = [text for n in (3, 4, 5, 6, 9) for text in make_phrases(bench.size(10_000), n)]
     model = bench.model
     return lambda: np.array([answer.probability or 0 for answer in model.bracket(texts)])
 
@@ -211,6 +258,8 @@ WORKLOADS = {
     "large_svm": Workload(_large_svm, "log odds", 0.02),
     "mlp": Workload(partial(_cross_validation, "mlp"), "held-out log loss", 0.03),
     "recursive": Workload(_recursive, "training loss", 0.15),
+    "encoder_training": Workload(_encoder_training, "training loss", 0.15),
+    "distillation": Workload(_distillation, "training loss", 0.15),
     "bracketing": Workload(_bracketing, "probabilities", 0.005),
     "heads": Workload(_heads, "scores", 1e-3),
     "kinds": Workload(_kinds, "probabilities", 0.005),

@@ -92,7 +92,9 @@ def test_saved_features_have_the_same_values(
     resources = replace(tiny_resources, heads=HeadSettings(classes=4, clusterings=1))
     train_tiny([name], resources=resources).save(tmp_path / "model")
     ours, reference = (
-        torch.cat(DecisionTable.build(tiny_phrases, m.space, m.composer, m.features).blocks(), 1)
+        torch.cat(
+            DecisionTable.build(tiny_phrases, m.space, m.composer, m.model.features).blocks(), 1
+        )
         for m in (Bracketer.load(tmp_path / "model", device) for device in (DEVICE, "cpu"))
     )
     # Rounding may swap a word's tenth neighbour for its eleventh.
@@ -113,7 +115,9 @@ def test_cross_validation_is_as_accurate(tiny_phrases, tiny_resources, resources
 def test_the_svm_through_landmarks_has_the_same_log_odds(train_tiny, resources, monkeypatch):
     monkeypatch.setattr(svm_fitting, "MOST_EXACT_ROWS", 10)
     phrases = [("crude", "oil", "bank"), ("hot", "bank", "loan")]
-    ours, reference = (m.log_odds(phrases) for m in (train_tiny(resources=resources), train_tiny()))
+    ours, reference = (
+        m.model.log_odds(phrases) for m in (train_tiny(resources=resources), train_tiny())
+    )
     assert ours == pytest.approx(reference, abs=0.05)
 
 

@@ -81,7 +81,7 @@ class Job(Generic[C]):
         }
         for setting, path in paths.items():
             if path and Path(path).expanduser().exists():  # the task explains a missing one
-                self.input(setting, path)
+                self.input(setting, str(path))
 
     @cached_property
     def cache(self) -> Cache:
