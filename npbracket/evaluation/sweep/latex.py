@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
+from npbracket.evaluation.sweep.contenders import Contender
+from npbracket.evaluation.sweep.leaderboard import Leaderboard
 from npbracket.evaluation.sweep.measures import ACCURACY, LATEX, Measure
 from npbracket.evaluation.sweep.significance import SIGNIFICANCE, Contest
 

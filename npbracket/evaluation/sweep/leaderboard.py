@@ -1,14 +1,14 @@
 """A leaderboard for each test set, whose rows pool the seeds and the tasks of one model."""
 
-import re
-import statistics
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from npbracket.evaluation.sweep.contenders import Contender, pool
 from npbracket.evaluation.sweep.measures import (
+    ACCURACY,
     DEVELOPMENT,
+    OWN_ACCURACY,
     RANK,
     Measure,
     controls_of,
@@ -16,97 +16,12 @@ from npbracket.evaluation.sweep.measures import (
     objective_of,
 )
 from npbracket.evaluation.sweep.runs import (
-    FAILED,
     FINISHED,
-    KIND,
-    LABEL,
-    UNFINISHED,
     Run,
     agreeing,
-    is_seed,
 )
 
 FEW_DEVELOPMENT_PHRASES = 50  # below this, one phrase is worth more than two points
-
-_NAMED_BY_VALUE = (LABEL, KIND, "composition", "classifier", "features", "experiment")
-_LONG_DECIMAL = re.compile(r"-?\d+\.\d{8,}(e-\d+)?")  # as a search draws them
-
-
-def shorten(value: str) -> str:
-    """Round a setting that is a long decimal to four significant digits."""
-    return f"{float(value):.4g}" if _LONG_DECIMAL.fullmatch(value) else value
-
-
-def name_of(settings: Mapping[str, str]) -> str:
-    """Make a name from the settings that have a value, such as "wadd, dataset.limit=200"."""
-    parts = [
-        value if key in _NAMED_BY_VALUE else f"{key}={shorten(value)}"
-        for key, value in settings.items()
-        if value
-    ]
-    return ", ".join(dict.fromkeys(parts)) or "default"
-
-
-@dataclass(frozen=True, eq=False)
-class Contender:
-    """A row of the leaderboard: the runs of one model, over its seeds and its tasks."""
-
-    settings: Mapping[str, str]
-    """A setting that is unset has the empty string."""
-    telling_settings: Mapping[str, str]
-    """The settings that make up its name."""
-    attempts: Sequence[Run]
-
-    @cached_property
-    def name(self) -> str:
-        return name_of(self.telling_settings)
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        """The finished runs, with any that an earlier sweep left first."""
-        finished = [run for run in self.attempts if run.status == FINISHED]
-        return sorted(finished, key=lambda run: not run.is_leftover)
-
-    @property
-    def seed_count(self) -> int:
-        return len({run.seeds for run in self.runs})
-
-    @property
-    def status(self) -> str:
-        if self.runs:
-            return FINISHED
-        return FAILED if any(run.status == FAILED for run in self.attempts) else UNFINISHED
-
-    @property
-    def has_leftovers(self) -> bool:
-        """Whether any of its figures come from a run that an earlier sweep left in the folder."""
-        latest = {(run.seeds, *run.test_sets): run for run in self.runs}
-        return any(run.is_leftover for run in latest.values())
-
-    def by_seeds(self, measure: Measure) -> dict[str, Run]:
-        """Give one run with this measure for each seed. A repeat would shrink the spread."""
-        return {run.seeds: run for run in self.runs if measure.of(run) is not None}
-
-    def values(self, measure: Measure) -> list[float]:
-        """List each seed's value of a measure."""
-        values = map(measure.of, self.by_seeds(measure).values())
-        return [value for value in values if value is not None]
-
-    def mean(self, measure: Measure) -> float | None:
-        """Average a measure over seeds."""
-        return statistics.mean(values) if (values := self.values(measure)) else None
-
-    def spread(self, measure: Measure) -> float | None:
-        """Compute a measure's sample standard deviation over seeds."""
-        return statistics.stdev(values) if len(values := self.values(measure)) > 1 else None
-
-    def interval(self, measure: Measure) -> tuple[float, float] | None:
-        """Give the 95% interval of a test's score, with each end averaged over seeds."""
-        runs = self.by_seeds(measure).values() if measure.test else ()
-        if not (found := [ends for run in runs if (ends := measure.beside(run, "interval"))]):
-            return None
-        lows, highs = zip(*found, strict=True)
-        return statistics.mean(lows), statistics.mean(highs)
 
 
 @dataclass(frozen=True)
@@ -114,19 +29,15 @@ class Leaderboard:
     """The rows and columns for runs that, where they took the same test, had the same questions."""
 
     runs: Sequence[Run]
+    tests: Sequence[str] = ()
+    """The data of each test that was taken, and its size."""
     title: str = ""
     """What its test sets are, if the report has other leaderboards."""
     suffix: str = ""
     """What sets its figures' files and its anchors apart from theirs."""
     other_runs: Sequence[Run] = ()
     shared_phrases: int | None = None
-    """If its runs left out different phrases as learnt, how many they all answered."""
-
-    @property
-    def tests(self) -> list[str]:
-        """The data of each test that was taken, and its size."""
-        names = dict.fromkeys(test for run in self.runs for test in run.test_sets)
-        return [_describe(test, self.runs) for test in names]
+    """If its runs were scored on different parts of the test set, how many they share."""
 
     @cached_property
     def varied(self) -> list[str]:
@@ -137,6 +48,9 @@ class Leaderboard:
     def measures(self) -> list[Measure]:
         """The measures that any run has, after the objective of a search."""
         found = measures_of(self.runs)
+        if not self._has_comparable_controls:
+            controls = controls_of(self.runs, ACCURACY).values()
+            found = [measure for measure in found if measure not in controls]
         return [self.objective, *found] if self.objective and self.objective not in found else found
 
     @cached_property
@@ -147,7 +61,15 @@ class Leaderboard:
     @cached_property
     def controls(self) -> dict[str, Measure]:
         """The controls of the headline."""
-        return controls_of(self.runs, self.headline) if self.headline else {}
+        if self.headline and self._has_comparable_controls:
+            return controls_of(self.runs, self.headline)
+        return {}
+
+    @property
+    def _has_comparable_controls(self) -> bool:
+        """A control was scored on all its run's phrases, which may be more than are shared."""
+        controlled = (run for run in self.runs if "controls" in run.metrics)
+        return all(OWN_ACCURACY.of(run) in (None, ACCURACY.of(run)) for run in controlled)
 
     @cached_property
     def objective(self) -> Measure | None:
@@ -180,7 +102,7 @@ class Leaderboard:
                 return True, not contender.runs
             return False, -score * measure.best
 
-        return sorted(_pool(self.runs, self.other_runs), key=place)
+        return sorted(pool(self.runs, self.other_runs), key=place)
 
     @property
     def has_seeds(self) -> bool:
@@ -208,8 +130,8 @@ class Leaderboard:
         notes = []
         if self.shared_phrases is not None:
             notes.append(
-                "Phrases that a model has learnt are left out for all: accuracy is on the "
-                f"{self.shared_phrases:,} that the runs share."
+                f"Accuracy is on the {self.shared_phrases:,} phrases that the runs share: those "
+                "that a model has learnt, or set aside for development, are left out for all."
             )
         if self.objective:
             notes.append(
@@ -238,8 +160,13 @@ def leaderboards(runs: Sequence[Run]) -> list[Leaderboard]:
     boards = []
     for number, (test_sets, own) in enumerate(groups, 1):
         board = _on_shared_phrases([run for run in runs if run in members[number - 1]])
+        board = replace(board, tests=[_describe(test, own) for test in test_sets])
         if len(groups) > 1:
-            telling = [t for t in test_sets if _differ((sets for sets, _ in groups), t)]
+            telling = [
+                t
+                for t, asked in test_sets.items()
+                if any(other.get(t, asked) != asked for other, _ in groups)
+            ]
             title = f"{number}. {'; '.join(_describe(test, own) for test in telling)}"
             suffix = f"-{number}" if number > 1 else ""
             board = replace(board, title=title, suffix=suffix, other_runs=runs)
@@ -248,10 +175,15 @@ def leaderboards(runs: Sequence[Run]) -> list[Leaderboard]:
 
 
 def _on_shared_phrases(runs: Sequence[Run]) -> Leaderboard:
+    """Leave out for all what any model has learnt, and a development fold that only some have."""
     answered = {frozenset(run.phrases) for run in runs if run.answers}
-    if len(answered) < 2:
+    folds = {run.development_fold for run in runs if run.answers}
+    set_aside = folds - {frozenset()}
+    if len(set_aside) > 1:  # over several seeds of the folds, little would be left
+        folds, set_aside = set(), set()
+    if len(answered) < 2 and len(folds) < 2:
         return Leaderboard(runs)
-    shared = frozenset.intersection(*answered)
+    shared = frozenset.intersection(*answered).difference(*set_aside)
     return Leaderboard([run.scored_on(shared) for run in runs], shared_phrases=len(shared))
 
 
@@ -262,66 +194,3 @@ def _describe(test: str, runs: Sequence[Run]) -> str:
     if count := len(run.answers) + run.metrics.get("phrases_learnt_from", 0):
         return f"{run.source_of(test)}, {count:,} phrases"
     return f"task={run.task}, {run.source_of(test)}"
-
-
-def _pool(runs: Sequence[Run], other_runs: Sequence[Run]) -> list[Contender]:
-    """Make a row of each set of runs that agree in their origins and, seeds apart, settings."""
-
-    def facts_of(run: Run) -> dict[str, str]:
-        settings = {key: value for key, value in run.settings.items() if not is_seed(key)}
-        return {LABEL: "", **settings, **run.origin}
-
-    pools = agreeing(runs, facts_of)
-    designs = [facts for facts, _ in pools]
-    varied = _varied(runs, designs, other_runs)
-    tellings = _telling_settings(designs, varied)
-    # Where the settings give two rows one name, their origins tell them apart.
-    namesakes = defaultdict(list)
-    for design, telling in zip(designs, tellings, strict=True):
-        namesakes[name_of(telling)].append(design)
-    origins = dict.fromkeys(key for run in runs for key in run.origin)
-    for design, telling in zip(designs, tellings, strict=True):
-        rivals = namesakes[name_of(telling)]
-        telling |= {key: design.get(key, "") for key in origins if _differ(rivals, key)}
-    varied += [key for key in origins if any(key in telling for telling in tellings)]
-    return [
-        Contender({key: design.get(key, "") for key in varied}, telling, attempts)
-        for (design, attempts), telling in zip(pools, tellings, strict=True)
-    ]
-
-
-def _varied(
-    runs: Sequence[Run], designs: Sequence[Mapping[str, str]], other_runs: Sequence[Run]
-) -> list[str]:
-    """List the label, if any row has one, and the settings in which the rows differ."""
-    # What kind of model a row is still needs saying if its rivals are on other leaderboards.
-    everywhere = [*designs, *(run.settings for run in other_runs)]
-    keys = dict.fromkeys(k for run in runs for k in run.settings if k != LABEL and not is_seed(k))
-    varied = [
-        key for key in keys if _differ(everywhere if key in _NAMED_BY_VALUE else designs, key)
-    ]
-    if KIND in varied and "composition" in keys and "composition" not in varied:
-        varied.insert(varied.index(KIND) + 1, "composition")  # the paper's pipeline has no kind
-    if not varied and designs[0].get(KIND):
-        varied = [KIND]
-    return [LABEL, *varied] if any(design[LABEL] for design in designs) else varied
-
-
-def _telling_settings(
-    designs: Sequence[Mapping[str, str]], varied: Sequence[str]
-) -> list[dict[str, str]]:
-    """Find what sets each row apart from those with its label or, without one, of its kind."""
-    families = defaultdict(list)
-    for design in designs:
-        families[design[LABEL] or design.get(KIND)].append(design)
-    differing = {name: {k for k in varied if _differ(own, k)} for name, own in families.items()}
-    tellings = []
-    for design in designs:
-        always = [LABEL] if design[LABEL] else _NAMED_BY_VALUE
-        kept = {*always, *differing[design[LABEL] or design.get(KIND)]}
-        tellings.append({key: design.get(key, "") for key in varied if key in kept})
-    return tellings
-
-
-def _differ(tables: Iterable[Mapping[str, object]], key: str) -> bool:
-    return len({table[key] for table in tables if key in table}) > 1

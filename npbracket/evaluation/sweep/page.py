@@ -10,8 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from npbracket.evaluation.metrics import NO_VECTORS, PMI_AND_POS, SHUFFLED_VECTORS
+from npbracket.evaluation.sweep.contenders import shorten
 from npbracket.evaluation.sweep.figures import MOST_DRAWN, Drawing
-from npbracket.evaluation.sweep.leaderboard import Leaderboard, shorten
+from npbracket.evaluation.sweep.leaderboard import Leaderboard
 from npbracket.evaluation.sweep.measures import ACCURACY, PAGE, Measure, controls_of
 from npbracket.evaluation.sweep.runs import FINISHED, LABEL, Run
 from npbracket.evaluation.sweep.significance import SIGNIFICANCE, Contest, show_gain
@@ -43,8 +44,9 @@ class Chapter:
     @property
     def setting_columns(self) -> list[str]:
         """The settings to sort by. A single one would only repeat the names."""
-        settings = [key for key in self.board.varied if key != LABEL]
-        return settings if len(self.board.varied) > 1 else []
+        rows = self.board.contenders
+        used = [key for key in self.board.varied if any(row.settings[key] for row in rows)]
+        return [key for key in used if key != LABEL] if len(used) > 1 else []
 
     @cached_property
     def bold(self) -> dict[Measure, str]:

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from npbracket.evaluation.metrics import Curves, Metrics
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
+from npbracket.evaluation.sweep.contenders import Contender
+from npbracket.evaluation.sweep.leaderboard import Leaderboard
 from npbracket.evaluation.sweep.measures import ACCURACY, Measure
 from npbracket.evaluation.sweep.series import Series
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from npbracket.common.writing import write_text
 from npbracket.evaluation.report import Report, Row, format_table
+from npbracket.evaluation.sweep.contenders import Contender
 from npbracket.evaluation.sweep.figures import Drawing, draw_figures
 from npbracket.evaluation.sweep.latex import latex_table
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard, leaderboards
+from npbracket.evaluation.sweep.leaderboard import Leaderboard, leaderboards
 from npbracket.evaluation.sweep.measures import ACCURACY, measures_of
 from npbracket.evaluation.sweep.page import Chapter, describe, render_page, shared_settings
 from npbracket.evaluation.sweep.runs import DATASET, FAILED, FINISHED, LABEL, UNFINISHED, Run

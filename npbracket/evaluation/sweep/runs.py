@@ -77,6 +77,10 @@ class Run:
     def phrases(self) -> list[str]:
         return [answer.phrase.lower() for answer in self.answers]
 
+    @property
+    def development_fold(self) -> frozenset[str]:
+        return frozenset(answer.phrase.lower() for answer in self.answers if not answer.is_scored)
+
     @cached_property
     def test_sets(self) -> dict[str, Hashable]:
         """For each test that it took, a value that is equal only where the questions were."""
@@ -103,7 +107,7 @@ class Run:
             return self
         answers = [answer for answer in self.answers if answer.phrase.lower() in phrases]
         metrics = self.metrics | Metrics(own_accuracy=self.metrics.get("accuracy"))
-        if len(answers) < len(self.answers):
+        if sum(a.is_scored for a in answers) < sum(a.is_scored for a in self.answers):
             for key in ("head_accuracy", "calibration_error", "refused"):
                 cast(dict[str, Any], metrics).pop(key, None)
             metrics |= Metrics(

@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard, name_of
+from npbracket.evaluation.sweep.contenders import Contender, name_of
+from npbracket.evaluation.sweep.leaderboard import Leaderboard
 from npbracket.evaluation.sweep.measures import Measure
 from npbracket.evaluation.sweep.runs import LABEL
 

@@ -14,7 +14,8 @@ import numpy as np
 from npbracket.common.progress import progress
 from npbracket.evaluation.items import paired_test
 from npbracket.evaluation.statistics import holm, mcnemar
-from npbracket.evaluation.sweep.leaderboard import Contender, Leaderboard
+from npbracket.evaluation.sweep.contenders import Contender
+from npbracket.evaluation.sweep.leaderboard import Leaderboard
 from npbracket.evaluation.sweep.measures import ACCURACY, OWN_ACCURACY, Measure, controls_of
 from npbracket.evaluation.sweep.runs import Run
 

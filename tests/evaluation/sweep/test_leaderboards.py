@@ -37,14 +37,29 @@ def test_each_test_set_has_its_own_leaderboard(sweep):
 
 
 def test_runs_that_left_out_learnt_phrases_are_compared_on_those_that_they_share(sweep):
-    sweep.train("fresh", range(20))
+    sweep.train("fresh", range(20), controls={"shuffled": {"accuracy": 0.25, "p": 0.5}})
     sweep.train("tuned", range(20, 25), learnt=range(20))
     page = sweep.report()
     assert column(sweep, "name") == ["fresh", "tuned"]
     assert sweep.numbers("results", "accuracy") == [1, 0.75]
     assert sweep.numbers("results", "own_accuracy") == [0.5, 0.75]
-    assert sweep.numbers("tests", "p") == [2 / 2**5]
-    assert "accuracy is on the 30 that the runs share" in page.text
+    assert sweep.numbers("tests", "p") == [0.5, 2 / 2**5]
+    assert sweep.numbers("tests", "gain") == [0.5 - 0.25, 1 - 0.75]
+    assert "control_shuffled" not in sweep.table("results")[0]  # it is of other phrases
+    assert "Accuracy is on the 20 phrases that the runs share" in page.text
+
+
+def test_an_outside_system_is_not_scored_on_its_rivals_development_fold(sweep):
+    sweep.train("wadd", range(4))
+    rows = [
+        {"phrase": f"tea cup {n:03}", "gold": "left", "predicted": "left" if n < 100 else "right"}
+        for n in [*range(40), *range(100, 110)]
+    ]
+    sweep.add("parser", {"accuracy": 0.8, "test_set": "tea"}, rows)
+    sweep.report()
+    assert column(sweep, "name") == ["parser", "wadd"]
+    assert sweep.numbers("results", "accuracy") == [1, 0.9]
+    assert sweep.numbers("tests", "gain") == [0.1]
 
 
 @pytest.mark.parametrize(("phrases", "is_bold"), [(49, False), (50, True)])
