@@ -11,3 +11,4 @@ from .datasets.phrases import read_phrases as read_phrases
 from .errors import NpbracketError as NpbracketError
 from .evaluation.cross_validation import cross_validate as cross_validate
 from .space.space import Space as Space
+from .terminology.finding import find_terms as find_terms

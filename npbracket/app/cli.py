@@ -80,6 +80,33 @@ def make_parser() -> argparse.ArgumentParser:
     )
     heads.add_argument("--non-projective", action="store_true", help="let arcs cross")
 
+    terms = commands.add_parser("terms", help="list the nested terms of documents, best first")
+    terms.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="text files or folders, plain or compressed (default: standard input)",
+    )
+    terms.add_argument(
+        "--format",
+        choices=["text", "tsv", "csv", "jsonl"],
+        default="text",
+        help="default: text. jsonl has every place of a term, and the tables its first",
+    )
+    terms.add_argument("--top", type=int, metavar="N", help="write only the N best terms")
+    terms.add_argument(
+        "--min-count", type=int, default=1, metavar="N", help="leave out terms that are rarer"
+    )
+    terms.add_argument(
+        "--terms", type=Path, metavar="FILE", help="a list of known terms, which stay whole"
+    )
+    terms.add_argument(
+        "--model", metavar="NAME", help="bundled (the default), large, or a trained model's folder"
+    )
+    terms.add_argument("--encoding", default=UTF8, help="of the files read (default: UTF-8)")
+    terms.add_argument("--device", default="cpu", help="cpu (the default), auto, cuda or cuda:N")
+
     export = commands.add_parser("export", help="write a space's vectors for other tools")
     export.add_argument("words", type=Path, metavar="FILE", help="where word vectors go")
     export.add_argument("--phrases", type=Path, metavar="FILE", help="where observed phrases go")

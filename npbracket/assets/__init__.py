@@ -12,6 +12,7 @@ KEPT_BACK = Path(__file__).with_name("kept_back.tsv")
 NOT_NOUN_PHRASES = Path(__file__).with_name("not_noun_phrases.txt")
 HEAD_FINDER = Path(__file__).with_name("heads")
 KIND_SCORER = Path(__file__).with_name("kinds")
+EDGE_FINDER = Path(__file__).with_name("edges")
 STARTER_PHRASES = Path(__file__).with_name("starter.tsv")
 DATASET_SOURCES = Path(__file__).with_name("sources.tsv")
 MODELS = {"bundled": MODEL, "large": LARGE_MODEL}

@@ -53,3 +53,11 @@ RARER_PREPOSITIONS |= {"within", "without", "across", "after", "before", "around
 CLAUSE_WORDS = {"is", "are", "was", "were", "be", "has", "have", "had", "will", "would", "can"}
 CLAUSE_WORDS |= {"could", "may", "should", "which", "who", "that"}
 NAMES_LIKE_FUNCTION_WORDS = ("US", "IT", "May", "Will")
+
+# Terms in documents. These words say which or how many, and are no part of a thing's name.
+QUANTIFIERS = {"all", "both", "such", "other", "same", "own", "many", "much", "more", "most", "few"}
+QUANTIFIERS |= {"less", "fewer", "several", "various", "numerous", "certain", "particular", "only"}
+QUANTIFIERS |= {"different", "additional", "further", "following", "latter", "very", "enough"}
+PORTIONS = {"number", "numbers", "amount", "amounts", "lot", "lots", "variety", "range", "majority"}
+PORTIONS |= {"kind", "kinds", "sort", "sorts", "type", "types", "example", "examples", "percent"}
+PORTIONS |= {"part", "parts", "portion", "portions", "rest", "half", "couple", "series", "set"}

@@ -52,6 +52,11 @@ def plain_form(word: str) -> str:
     return unicodedata.normalize("NFC", bare).lower()
 
 
+def is_listed(word: str) -> bool:
+    """Say whether the lexicon has the word, so that its term is no guess."""
+    return plain_form(word) in _lexicon()
+
+
 @lru_cache(maxsize=1 << 18)
 def term_of(word: str) -> str:
     """Return a word's term, such as `phone-n` for "Phones", or NO_TERM if it has no content."""

@@ -1,0 +1,1 @@
+"""From documents to nested terms: sentences, then the edges of phrases, then counts."""
