@@ -3,7 +3,7 @@
 import argparse
 import logging
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,7 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     with quitting_quietly():
-        sources = read_files([arguments.treebank], UTF8)
+        sources = read_files(arguments.treebank, UTF8)
         trees = [tree.tokens for source in sources for tree in read_dependency_trees(source)]
         if arguments.prose:
             trees += _trees_of(_parse(arguments.prose, arguments.parser))
@@ -139,7 +139,7 @@ def _variants(example: Example, chance: random.Random) -> Iterator[Example]:
     phrases = [(start, end) for start, end in base_phrases(roles) if end - start > 1]
     if phrases and chance.random() < _SHARE_WITH_HEADINGS:
         start, end = chance.choice(phrases)
-        case = chance.choice([str, str, str.capitalize, str.upper])
+        case: Callable[[str], str] = chance.choice([str, str, str.capitalize, str.upper])
         first, *rest = map(case, words[start:end])
         yield [chance.choice([first, first[0].upper() + first[1:]]), *rest], roles[start:end]
 
