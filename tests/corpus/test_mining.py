@@ -1,6 +1,5 @@
 from npbracket.corpus.cues import FINDERS
-from npbracket.corpus.leaving_out import counts_without
-from npbracket.corpus.mining import common_forms, mine_every_kind
+from npbracket.corpus.mining import common_forms, mine_shards, shard_counts
 
 SENTENCES = {
     "The crude oil price is high.": ("three words", "crude oil price"),
@@ -15,11 +14,11 @@ SENTENCES = {
 
 
 def test_each_kind_of_phrase_is_mined_as_it_was_written(open_corpus):
-    wanted = {kind: 5 for kind, _ in SENTENCES.values()}
-    mined = mine_every_kind(open_corpus("\n".join(SENTENCES)), wanted)
-    for sentence, (kind, text) in enumerate(SENTENCES.values()):
-        assert (tuple(text.split()), (0, sentence)) in mined[kind]
-    assert len(mined["three words"]) == 1
+    corpus = open_corpus("\n".join(SENTENCES))
+    for kind, text in SENTENCES.values():
+        [mined] = mine_shards(corpus, {kind: 5})
+        assert tuple(text.split()) in mined
+    assert mine_shards(corpus, {"three words": 5}) == [[("crude", "oil", "price")]]
 
 
 def test_a_capital_that_only_opens_a_sentence_makes_no_form(open_corpus):
@@ -27,18 +26,12 @@ def test_a_capital_that_only_opens_a_sentence_makes_no_form(open_corpus):
     assert common_forms(open_corpus(text), 9) == ["oil", "bill", "Bill"]
 
 
-def test_counts_without_sentences_are_those_of_the_other_sentences(open_corpus):
-    def by_terms(corpus, patterns):
-        terms = corpus.vocabulary.terms
-        return {
-            (name, terms[first], terms[second]): count
-            for name, table in patterns.items()
-            for first, second, count in zip(*table.pairs(), table.counts, strict=True)
-        }
-
-    whole, rest = (open_corpus("\n".join([*SENTENCES][start:])) for start in (0, 2))
-    left = counts_without(whole, whole.patterns(FINDERS), [(0, 0), (0, 1)])
-    assert by_terms(whole, left) == by_terms(rest, rest.patterns(FINDERS))
-    pruned = {name: table.where(table.counts > 1) for name, table in whole.patterns([]).items()}
-    left = counts_without(whole, pruned, [(0, 0), (0, 1)])
-    assert by_terms(whole, left) == {("adjacent", "crude-j", "oil-n"): 1}
+def test_the_shards_shares_add_up_to_the_counts_whether_or_not_those_are_pruned(open_corpus):
+    corpus = open_corpus("\n".join([*SENTENCES] * 12 + ["Rare tea."]), shard_characters=1000)
+    whole = corpus.patterns(FINDERS)
+    pruned = {name: table.where(table.counts > 1) for name, table in whole.items()}
+    for patterns in (whole, pruned):
+        shares = list(shard_counts(corpus, patterns))
+        assert len(shares) > 1
+        for name, table in patterns.items():
+            assert sum(share[name] for share in shares).tolist() == table.counts.tolist()
