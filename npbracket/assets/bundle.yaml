@@ -3,7 +3,7 @@
 space:
   words: 50000
 folds:
-  count: 10
+  count: 20
 encoders:
   - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.83}
 teacher:
@@ -11,7 +11,7 @@ teacher:
     frozen_share: 0
     retyped_share: 0.15
     phrases_per_epoch: [20000, 12000, 3000, 100000]
-  training: {epochs: 3, batch_size: 128, learning_rate: 0.002}
+  training: {epochs: 4, batch_size: 160, learning_rate: 0.002}
 mined:
   three words: 460000
   plain: 150000

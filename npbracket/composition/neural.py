@@ -153,4 +153,6 @@ class Gated(Composition):
     def forward(self, left: Constituent, right: Constituent) -> Tensor:
         parts = torch.cat([left.vectors, right.vectors], 1) * self.dimensions**0.5
         (u, v), (g, k, n) = parts.chunk(2, 1), self.gates(parts).chunk(3, 1)
-        return self.norm(n.tanh().addcmul(g.sigmoid(), u).addcmul(k.sigmoid(), v))
+        # tanh(n) is 2σ(2n) - 1, which a CPU computes far faster. The norm cancels the constant.
+        gated = (g.sigmoid() * u).addcmul_(k.sigmoid(), v)
+        return self.norm(gated.add_((n + n).sigmoid_(), alpha=2))

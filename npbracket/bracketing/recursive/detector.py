@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from npbracket.bracketing.recursive.context import ContextLayer
 from npbracket.bracketing.recursive.inputs import Inputs
 from npbracket.bracketing.recursive.spelling import SpellingLayer
 
@@ -16,7 +17,7 @@ class NounPhraseDetector(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.spelling = SpellingLayer(2 * _WIDTH, _FORM_DIMENSIONS)
-        self.context = nn.LSTM(2 * _WIDTH, _WIDTH, bidirectional=True)
+        self.context = ContextLayer(_WIDTH)
         self.verdict = nn.Linear(2 * _WIDTH, 1)
 
     def forward(self, inputs: Inputs) -> Tensor:
@@ -24,7 +25,7 @@ class NounPhraseDetector(nn.Module):
         if self.training and inputs.length > 1:  # a lone word that is unknown is most often junk
             forms = forms * (torch.rand_like(forms, dtype=torch.float32) > _SHARE_OF_WORDS_HIDDEN)
         words = self._dropped(self.spelling(inputs.buckets, forms, inputs.traits).relu())
-        return self.verdict(self._dropped(self.context(words.transpose(0, 1))[0].amax(0)))[:, 0]
+        return self.verdict(self._dropped(self.context.read(words.transpose(0, 1)).amax(0)))[:, 0]
 
     def _dropped(self, values: Tensor) -> Tensor:
         return nn.functional.dropout(values, _DROPOUT) if self.training else values

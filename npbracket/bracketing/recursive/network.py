@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from npbracket.bracketing.recursive.chart import Chart, Level, chart_of
 from npbracket.bracketing.recursive.composing import make_composition
+from npbracket.bracketing.recursive.context import ContextLayer
 from npbracket.bracketing.recursive.encoder import TunedEncoder
 from npbracket.bracketing.recursive.inputs import PAIR_MEASURES, WORD_MEASURES, Inputs
 from npbracket.bracketing.recursive.spelling import SpellingLayer
@@ -75,9 +76,7 @@ class Network(nn.Module):
                 nn.LayerNorm(encoder.state_size), nn.Linear(encoder.state_size, 2 * width)
             )
             self.from_attention = nn.Linear(2 * encoder.head_count, 3 * _PAIR_SIZE)
-        self.context = nn.ModuleList(
-            nn.LSTM(2 * width, width, bidirectional=True) for _ in range(shape.context_layers)
-        )
+        self.context = nn.ModuleList(ContextLayer(width) for _ in range(shape.context_layers))
         self.to_word = nn.Linear(2 * width, width)
         self.dropout = 0.0
         hidden, outputs = nn.Linear(3 * (width + _PAIR_SIZE), width), nn.Linear(width, 2)
@@ -115,8 +114,8 @@ class Network(nn.Module):
         read, join = steps or (self._read, self._join)
         words, pairs = read(inputs, space_table)
         with full_precision(words.device):
-            for layer in self.context:
-                words = words + self._dropped(layer(words)[0])
+            for layer in cast(list[ContextLayer], self.context):
+                words = words + self._dropped(layer.read(words))
             chart = chart_of(inputs.length, words.device)
             against = chart.conjunction_penalties(inputs.is_conjunction.T)
             against = against if penalties is None else against + penalties
