@@ -143,14 +143,14 @@ class _Collector:
 def _constituents(answer: Bracketing, known: frozenset[Span]) -> list[_Constituent]:
     """Return the constituents of several words, other than coordinations such as "oil and gas"."""
     words, arcs = answer.all_words, answer.whole_arcs()
+    constituents = spans(answer.whole_structure() or 0)
     # A tree may join an inner "the" to a part of its phrase, as in "(the price) (of oil)".
     bare = {
-        (start + 1 if words[start].lower() == "the" else start, end)
-        for start, end in spans(answer.whole_structure() or 0)
+        (start + 1 if words[start].lower() == "the" else start, end) for start, end in constituents
     }
     found = []
     for start, end in sorted(bare):
-        inner = [(a - start, b - start) for a, b in bare if start <= a and b <= end]
+        inner = [(max(a - start, 0), b - start) for a, b in constituents if start < b <= end]
         tree = tree_of_spans(inner, end - start)
         if isinstance(tree, int):
             continue

@@ -94,7 +94,8 @@ def _blocks(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
 def _passages(paragraph: str) -> Iterator[str]:
     """Cut a paragraph at each line break, except those that only wrap its sentences."""
     lines = paragraph.splitlines(keepends=True)
-    if len(lines) < 2 or not _SENTENCE_END.search(paragraph):
+    is_plain_list = not (_SENTENCE_END.search(paragraph) or _ITEM.match(paragraph))
+    if len(lines) < 2 or is_plain_list:
         yield from lines
         return
     width = sorted(len(line.rstrip()) for line in lines)[len(lines) * 3 // 4]

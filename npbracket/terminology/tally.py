@@ -109,8 +109,11 @@ class Tally:
 
 
 def term_key(words: Sequence[str]) -> str:
-    """Return what a term's spellings share, whatever their case, number, hyphens and "the"."""
-    return " ".join([key for word in words for key in _word_keys(word)])
+    """Return what a term's spellings share, whatever their case, number and articles.
+
+    Spaces and hyphens go too, so "life cycle", "life-cycle" and "lifecycle" are alike.
+    """
+    return "".join([key for word in words for key in _word_keys(word)])
 
 
 @lru_cache(maxsize=1 << 16)

@@ -34,6 +34,11 @@ def test_a_word_that_a_line_break_parts_is_mended():
     ]
 
 
+def test_an_item_of_a_list_may_be_wrapped():
+    text = "- a new plan for the management of supply chain\n  risk\n- audit records"
+    assert sentences_of(text)[0] == "- a new plan for the management of supply chain risk"
+
+
 def test_a_heading_does_not_run_into_its_paragraph():
     assert sentences_of(f"Access control\n{textwrap.fill(PROSE)}")[0] == "Access control"
 
