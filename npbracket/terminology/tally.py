@@ -46,6 +46,10 @@ class Spelling(NamedTuple):
     opens_sentence: bool
     """If so, a first capital may not be the term's own."""
 
+    @property
+    def wording(self) -> str:
+        return " ".join(self.words).lower()
+
 
 class Use(NamedTuple):
     """A term in a phrase: the phrase's words that it covers, and the document's characters."""
@@ -66,11 +70,15 @@ class _Entry:
         self.places = array("q")  # a document's number, a start and an end for each use
 
     def commonest_spelling(self) -> Spelling:
-        inner = Counter[tuple[str, ...]]()
+        """Choose the commonest wording, in the case that it most often has inside a sentence."""
+        wordings, inner = Counter[str](), Counter[tuple[str, ...]]()
         for spelling, count in self.spellings.items():
+            wordings[spelling.wording] += count
             if not spelling.opens_sentence:
                 inner[spelling.words] += count
-        return max(self.spellings, key=lambda s: (inner[s.words], self.spellings[s]))
+        return max(
+            self.spellings, key=lambda s: (wordings[s.wording], inner[s.words], self.spellings[s])
+        )
 
     def c_value(self) -> float:
         """Return the score of Frantzi, Ananiadou and Mima (2000)."""

@@ -61,6 +61,11 @@ def test_inflections_case_and_determiners_count_together(found_in):
     ]
 
 
+def test_a_term_is_spelt_as_it_most_often_is_but_for_a_sentences_capital(found_in):
+    texts = ["Audit records are kept."] * 2 + ["We keep an audit record.", "We keep audit records."]
+    assert list(found_in(*texts)) == ["audit records"]
+
+
 def test_phrases_run_through_prepositions(found_in):
     terms = found_in(
         "The policy requires separation of duties.",
