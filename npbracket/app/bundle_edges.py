@@ -139,8 +139,8 @@ def _variants(example: Example, chance: random.Random) -> Iterator[Example]:
     phrases = [(start, end) for start, end in base_phrases(roles) if end - start > 1]
     if phrases and chance.random() < _SHARE_WITH_HEADINGS:
         start, end = chance.choice(phrases)
-        case: Callable[[str], str] = chance.choice([str, str, str.capitalize, str.upper])
-        first, *rest = map(case, words[start:end])
+        cases: list[Callable[[str], str]] = [str, str, str.capitalize, str.upper]
+        first, *rest = map(chance.choice(cases), words[start:end])
         yield [chance.choice([first, first[0].upper() + first[1:]]), *rest], roles[start:end]
 
 
