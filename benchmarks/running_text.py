@@ -1,4 +1,4 @@
-"""Score npbracket and spaCy's parsers on the noun phrases of a treebank, and time them.
+"""Score npbracket and spaCy's parsers on the noun phrases of a treebank.
 
 python -m benchmarks.running_text TREEBANK en_core_web_sm [en_core_web_lg ...] [--model DIR]
 
@@ -7,8 +7,7 @@ given the phrase's edges, except as the spaCy component, which works from the pa
 """
 
 import argparse
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import spacy
@@ -23,7 +22,6 @@ from npbracket.evaluation.scoring import Scores, set_learnt_aside
 from npbracket.language.phrase import BASE, PREPOSITION, Phrase
 
 _KINDS = (BASE, "4 or more", "name", PREPOSITION)
-_NOT_NEEDED_TO_PARSE = ["tagger", "attribute_ruler", "lemmatizer", "ner"]
 
 
 def main() -> None:
@@ -34,7 +32,6 @@ def main() -> None:
     parser.add_argument(
         "--min-arc-probability", type=float, nargs="*", help="default: the component's own"
     )
-    parser.add_argument("--speed", action="store_true", help="also time the first pipeline")
     arguments = parser.parse_args()
     phrases = [p for p in read_phrases(arguments.treebank, phrases="all") if p.kinds & {*_KINDS}]
     model = Bracketer.load(arguments.model)
@@ -48,12 +45,6 @@ def main() -> None:
         thresholds = arguments.min_arc_probability or [default_arc_probability(nlp)]
         rows += parser_rows(name, docs, model, phrases, thresholds)
     print(format_table(rows))
-    if arguments.speed:
-        nlp = spacy.load(arguments.pipelines[0], exclude=_NOT_NEEDED_TO_PARSE)
-        texts = [phrase.text for phrase in phrases]
-        rivals = {"npbracket": model.bracket, arguments.pipelines[0]: lambda t: [*nlp.pipe(t)]}
-        for name, run in rivals.items():
-            print(f"{name}: {len(texts) / _seconds(run, texts):,.0f} phrases a second")
 
 
 def model_row(model: Bracketer, phrases: Sequence[Phrase]) -> Row:
@@ -104,16 +95,6 @@ def _row(name: str, phrases: Sequence[Phrase], is_right: np.ndarray) -> Row:
     return {"system": name} | {
         k: float(is_right[own].mean()) for k, own in members.items() if any(own)
     }
-
-
-def _seconds(run: Callable[[list[str]], object], texts: list[str]) -> float:
-    """Return the best of three times, so that neither side is charged for warming up."""
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        run(texts)
-        times.append(time.perf_counter() - started)
-    return min(times)
 
 
 if __name__ == "__main__":
