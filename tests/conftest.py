@@ -1,5 +1,6 @@
 """A tiny world with planted structure: words keep to their topic, and so do inner pairs."""
 
+import gc
 import os
 import random
 from itertools import permutations, product
@@ -38,6 +39,12 @@ TOPICS = [
 ]
 ADJECTIVES = [topic.split()[:2] for topic in TOPICS]
 NOUNS = [topic.split()[2:] for topic in TOPICS]
+
+
+def pytest_runtest_setup():
+    """Keep the collector off the libraries' millions of objects, which take a second to search."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from hydra._internal.hydra import Hydra
 
 from npbracket.app import cli, evaluate, train
 from npbracket.app.task import Task
@@ -29,6 +30,18 @@ class Outcome:
     def table(self, name):
         with (self.folder / f"{name}.tsv").open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file, delimiter="\t"))
+
+
+@pytest.fixture(autouse=True)
+def _composing_once(monkeypatch):
+    """Hydra composes a config only to learn if it asks for a sweep, which only presets do."""
+    get_mode = Hydra.get_mode
+
+    def mode(self, config_name, overrides):
+        has_preset = any(own.startswith(("experiment=", "search=")) for own in overrides)
+        return get_mode(self, config_name, overrides) if has_preset else None
+
+    monkeypatch.setattr(Hydra, "get_mode", mode)
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from importlib.metadata import version
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -163,8 +162,6 @@ def test_a_full_disk_gives_one_line_and_keeps_the_earlier_run(run, out):
 @searches
 def test_a_stored_search_goes_on_with_new_trials(run, out):
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
-    if not version("sqlalchemy").startswith("1."):
-        pytest.skip("needs the SQLAlchemy that the sweeps extra asks for")
     search = "search=optuna training.learning_rate=interval(0.1,0.9) hydra.sweeper.n_trials=2"
     for _ in range(2):
         assert run(f"{search} hydra.sweeper.storage=sqlite:///search.db").error is None

@@ -151,6 +151,8 @@ def test_subtrees_are_judged_by_their_heads(saved):
         "oil company's annual report": True,
         "oil company's annual report came": False,
         "report came": False,
+        "oil": True,
+        **dict.fromkeys(["The", "s", "annual"], False),
     }
 
 

@@ -135,8 +135,10 @@ def test_a_setting_that_would_be_ignored_is_refused(tiny_cache, settings, messag
 def test_modernbert_can_be_saved_with_fewer_layers(encoder, tmp_path):
     transformers = pytest.importorskip("transformers")
     sizes = {"hidden_size": WIDTH, "intermediate_size": 8, "num_attention_heads": 2}
+    tokeniser = transformers.AutoTokenizer.from_pretrained(encoder.model)
+    sizes |= {"vocab_size": len(tokeniser), "pad_token_id": tokeniser.pad_token_id}
     config = transformers.ModernBertConfig(num_hidden_layers=4, **sizes)
-    transformers.AutoTokenizer.from_pretrained(encoder.model).save_pretrained(tmp_path / "modern")
+    tokeniser.save_pretrained(tmp_path / "modern")
     transformers.ModernBertModel(config).save_pretrained(tmp_path / "modern")
     load_encoder(str(tmp_path / "modern"), depth=0.5)[1].save_pretrained(tmp_path / "cut")
     assert len(transformers.AutoModel.from_pretrained(tmp_path / "cut").layers) == 2
