@@ -23,7 +23,7 @@ from npbracket.common.cache import Cache
 from npbracket.common.limits import SHORT_PHRASE_WORDS
 from npbracket.common.reading import list_files
 from npbracket.composition.composer import Composer
-from npbracket.composition.fitting import check_fittable
+from npbracket.composition.fitting import check_fittable, unused_settings
 from npbracket.corpus.corpus import Corpus
 from npbracket.datasets.coordination import read_coordinations
 from npbracket.datasets.downloads import download
@@ -36,6 +36,14 @@ from npbracket.space.space import Space
 log = logging.getLogger(__name__)
 
 _TASKS_WITH_STARTER_PHRASES = ("bracketing", "compare", "recursive", "recursive_encoder")
+_CHOOSING_THE_FIT = (
+    "composition",
+    "composition.name",
+    "composition.adjective",
+    "composition.noun",
+    "training.method",
+    "training.loss",
+)
 
 C = TypeVar("C", bound=Config)
 
@@ -59,6 +67,8 @@ class Job(Generic[C]):
     is_in_search: bool = False
     chosen: frozenset[str] = frozenset()
     """The keys and groups that the user set, if only to their defaults."""
+    swept: frozenset[str] = frozenset()
+    """The keys and groups that have other values in other jobs of the sweep."""
     data: dict[str, str] = field(default_factory=dict)
     """A hash of each input's content, by the name of its setting, for the run's origin."""
 
@@ -110,7 +120,7 @@ class Job(Generic[C]):
     def trainer(self) -> Trainer:
         """The trainer for this run's settings, which have been checked but have built nothing."""
         config = self.config
-        check_fittable(Composer(config.composition, config.space.dimensions), config.training)
+        self._check_training()
         treebank, encoding = self._coordination_treebank, config.dataset.encoding
         return Trainer(
             lambda: self.space,
@@ -129,6 +139,15 @@ class Job(Generic[C]):
             cache_dir=self.cache.root,
             validate=isinstance(config, TrainConfig) and config.objective != TrainConfig.objective,
         )
+
+    def _check_training(self) -> None:
+        """Refuse settings that the fit ignores, unless the sweep has other fits to use them."""
+        config = self.config
+        composer = Composer(config.composition, config.space.dimensions)
+        check_fittable(composer, config.training)
+        problem = unused_settings(composer, config.training)
+        if problem and self.swept.isdisjoint(_CHOOSING_THE_FIT):
+            raise NpbracketError(problem)
 
     @property
     def composition(self) -> tuple[Composer, dict[str, Any]]:

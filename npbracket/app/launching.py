@@ -25,14 +25,14 @@ import npbracket.app.tasks  # noqa: F401 (registers the built-in tasks)
 from npbracket.app.config import Config
 from npbracket.app.job import Job
 from npbracket.app.origin import code_origin, library_versions, plugin_hashes
-from npbracket.app.overrides import drop_options_of_others
-from npbracket.app.plugins import import_plugins
+from npbracket.app.overrides import drop_options_of_others, given_values, swept_keys
 from npbracket.app.quitting import describe, quit_with
 from npbracket.app.run_folder import LaunchRecord, RunFolder
 from npbracket.app.task import Script, find_task
 from npbracket.app.tasks.sweep import is_grid
 from npbracket.common.devices import claim_device
 from npbracket.common.epochs import DivergedError
+from npbracket.common.registry import import_plugins
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.metrics import Objective
 from npbracket.evaluation.report import Report
@@ -50,7 +50,6 @@ _SEARCHABLE = (
     "spearman",
     "f1",
     "cosine",
-    "f1",
     "accuracy",
 )
 
@@ -78,11 +77,13 @@ def _run_job(
     output = Path(runtime.runtime.output_dir)
     # The parts of a stored search are one sweep, however many commands ran them.
     record = LaunchRecord(0 if runtime.sweeper.get("storage") else started)
+    planned = runtime.sweeper.get("params") or {}
+    given = {key.lstrip("+"): str(value) for key, value in planned.items()} | given_values(command)
     try:
         with RunFolder.open(output, script, str(settings.task)) as folder:
             with _recording(folder, record, settings, runtime):
-                config = _configure(settings, command, runtime, folder, record)
-                report = _run_task(script, config, runtime, folder)
+                config = _configure(settings, given, folder, record)
+                report = _run_task(script, config, given, runtime, folder)
             folder.finish()
     except (NpbracketError, OSError, MemoryError) as error:
         if _is_search(runtime) and isinstance(error, DivergedError):
@@ -130,19 +131,14 @@ def _recording(
 
 
 def _configure(
-    settings: DictConfig,
-    command: Sequence[str],
-    runtime: HydraConf,
-    folder: RunFolder,
-    record: LaunchRecord,
+    settings: DictConfig, given: Mapping[str, str], folder: RunFolder, record: LaunchRecord
 ) -> Config:
     """Import the job's plugins, whose classes a setting may name, and then check its settings."""
     with _explaining_settings():
         record = replace(record, label=settings.name)
         folder.record(record)
         import_plugins(settings.plugins)
-        planned = [f"{key}={value}" for key, value in (runtime.sweeper.get("params") or {}).items()]
-        if dropped := drop_options_of_others(settings, [*planned, *command]):
+        if dropped := drop_options_of_others(settings, given):
             log.info("This job's model leaves %s to the sweep's others.", ", ".join(dropped))
             folder.record(replace(record, dropped=dropped))
         # Hydra answers a mistyped key by suggesting +key, which only this merge then refuses.
@@ -151,7 +147,9 @@ def _configure(
         return cast(Config, OmegaConf.to_object(OmegaConf.merge(schema, values)))
 
 
-def _run_task(script: Script, config: Config, runtime: HydraConf, folder: RunFolder) -> Report:
+def _run_task(
+    script: Script, config: Config, given: Mapping[str, str], runtime: HydraConf, folder: RunFolder
+) -> Report:
     """Run the task, and write its report, with its origin, into the folder's scratch."""
     task = find_task(script, config.task)
     task.check(config)
@@ -168,6 +166,7 @@ def _run_task(script: Script, config: Config, runtime: HydraConf, folder: RunFol
             is_in_search=_is_search(runtime),
             extra_patterns=task.patterns,
             chosen=frozenset(chosen),
+            swept=swept_keys(given),
         )
         job.record_given_inputs()
         report = task.run(job)

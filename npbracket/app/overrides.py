@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from omegaconf import DictConfig, open_dict
@@ -23,15 +23,24 @@ def default_options(group: str, name: str) -> dict[str, Any]:
     return {parameter.name: parameter.default for parameter in parameters}
 
 
-def drop_options_of_others(settings: DictConfig, command: Sequence[str]) -> list[str]:
+def given_values(command: Sequence[str]) -> dict[str, str]:
+    """Return what a command gives for each key, as it was typed."""
+    return dict(argument.lstrip("+").split("=", 1) for argument in command if "=" in argument)
+
+
+def swept_keys(given: Mapping[str, str]) -> frozenset[str]:
+    """Return the keys that are given a choice of values."""
+    return frozenset(key for key, value in given.items() if re.search(r"[,*]", value))
+
+
+def drop_options_of_others(settings: DictConfig, given: Mapping[str, str]) -> list[str]:
     """Remove and name the options that this job's model lacks, and another of its sweep has.
 
     With `-m composition=wadd,plf composition.ridge=1`, for instance, wadd runs without a ridge.
     """
-    given = dict(argument.lstrip("+").split("=", 1) for argument in command if "=" in argument)
     dropped = []
     for group, classes in _CLASSES.items():
-        if not re.search(r"[,*]", given.get(group, "")):
+        if group not in swept_keys(given):
             continue
         swept = set(re.findall(r"[\w-]+", given[group])) - {"choice"}
         if not swept <= {*classes, "hybrid"}:  # a glob, or a file that may choose any class

@@ -1,7 +1,7 @@
 """Heads for any English text: by the bracketer for a noun phrase, and else from pair scores."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 from typing import Self
@@ -13,13 +13,32 @@ from npbracket.bracketing.answer import Bracketing
 from npbracket.bracketing.bracketer import Bracketer, as_texts
 from npbracket.bracketing.model import model_folder
 from npbracket.common.tensors import CPU
+from npbracket.datasets.conllu import ROOT
 from npbracket.errors import NpbracketError
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.induction import check_length
-from npbracket.heads.output import Heads, split_words
+from npbracket.heads.text import split_words
 
 BRACKETER = "bracketer"
 _VERB_WEIGHT = 0.5  # chosen on EWT's verb-object and modifier-noun pairs
+
+
+@dataclass(frozen=True)
+class Heads:
+    """The dependency tree of one phrase or sentence. Without one, `problem` says why."""
+
+    text: str
+    words: list[str] = field(default_factory=list)
+    arcs: list[int] = field(default_factory=list)
+    """For each of `words`, the position of the word that it depends on, and -1 for the head."""
+    source: str | None = None
+    """What answered: the `bracketer`, a `content finder` or a `function finder`."""
+    problem: str | None = None
+
+    @property
+    def head(self) -> str | None:
+        """The word that heads the whole text."""
+        return self.words[self.arcs.index(ROOT)] if self.arcs else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,8 @@
 """Classes by name. A saved model or a config names its parts; it never says what to import."""
 
-from collections.abc import Callable
+import importlib
+import sys
+from collections.abc import Callable, Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TypeVar
@@ -93,3 +95,17 @@ def check_plugins(folder: Path, plugins: Plugins) -> None:
 def _import_installed(group: str, name: str) -> None:
     for installed in entry_points(group=group, name=name):
         installed.load()
+
+
+def import_plugins(names: Iterable[str]) -> None:
+    """Import each module, from the current folder or an installed package."""
+    for name in names:
+        if "" not in sys.path:
+            sys.path.append("")  # an installed command does not look in the current folder
+        try:
+            importlib.import_module(name)
+        except (ImportError, TypeError, ValueError) as error:
+            raise NpbracketError(
+                f"Cannot import the plugin {name!r}: {error}. Give a module's name without .py, "
+                "from the current folder or an installed package."
+            ) from None

@@ -14,7 +14,7 @@ from npbracket.composition.base import Constituent
 from npbracket.composition.fitted import FittedComposition
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.cues import ADJACENT
-from npbracket.corpus.raw_text import encode_block
+from npbracket.corpus.raw_text import tokens_of
 from npbracket.corpus.sources import CorpusSettings
 from npbracket.errors import NpbracketError
 from npbracket.space.observed import Observed, observe, stored_phrases
@@ -72,7 +72,7 @@ def score_compositionality(
         return []
     if isinstance(corpus, Path | str):
         corpus = Corpus(CorpusSettings(str(corpus)), Cache(cache_dir))
-    tokens = [_tokens(text) for text in texts]
+    tokens = [tokens_of(text) for text in texts]
     content = [[word for word in words if space.vocabulary.term_for(word)] for words in tokens]
     lexicon = _Lexicon(space, [word for words in content for word in words])
     if corpus:
@@ -105,14 +105,6 @@ def score_compositionality(
             continue
         results.append(Compositionality(text, None, count if corpus else None, problem))
     return results
-
-
-def _tokens(text: str) -> list[str]:
-    """Split a phrase as corpus text is split."""
-    if not (line := " ".join(text.split())):
-        return []
-    shard = encode_block(bytearray(line.encode(errors="replace")))
-    return shard.forms.take(shard.tokens).to_pylist()
 
 
 def _stored(space: Space, phrases: Sequence[Sequence[str]]) -> Observed:

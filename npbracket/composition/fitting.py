@@ -14,6 +14,7 @@ from npbracket.common.artifacts import read_artifact, write_artifact
 from npbracket.common.cache import Cache
 from npbracket.common.epochs import track_curve
 from npbracket.common.memory import PeakMemory
+from npbracket.common.sources import is_built_in
 from npbracket.common.stages import learnt_stage
 from npbracket.common.tensors import module_arrays, restore_module, seeded, unit
 from npbracket.composition.base import Composition, Constituent, Examples
@@ -89,7 +90,8 @@ def fit_composer(
     with seeded(seed, space.device):
         composer = Composer(spec, space.dimensions).to(space.device).eval()
     check_fittable(composer, settings)
-    _warn_of_unused_settings(composer, settings)
+    if problem := unused_settings(composer, settings):
+        log.warning(problem)  # a grid of models may share its settings
     is_fitted = False
 
     def build(folder: Path) -> None:
@@ -119,21 +121,23 @@ def _is_exact(model: Composition, settings: TrainingSettings) -> bool:
     return allows_exact and model.has_exact_fit
 
 
-def _warn_of_unused_settings(composer: Composer, settings: TrainingSettings) -> None:
+def unused_settings(composer: Composer, settings: TrainingSettings) -> str | None:
+    """Say which of the training settings that were given play no part in fitting, if any."""
     name, defaults = composer.spec["name"], TrainingSettings()
     trained = [model for model in composer.models.values() if [*model.parameters()]]
     if not trained:
         if replace(settings, method="auto", deterministic=False) != defaults:
-            log.warning("%s has nothing to fit, so the settings under training do nothing.", name)
+            return f"{name} has nothing to fit, so the settings under training do nothing."
     elif all(_is_exact(model, settings) for model in trained):
         of_minibatches = ("learning_rate", "batch_size", "epochs", "patience")
         if given := [n for n in of_minibatches if getattr(settings, n) != getattr(defaults, n)]:
-            log.warning(
-                "%s is fitted exactly, which ignores training.%s. Add training.method=minibatch.",
-                *(name, ", training.".join(given)),
+            return (
+                f"{name} is fitted exactly, which ignores training.{', training.'.join(given)}. "
+                "Add training.method=minibatch."
             )
-    elif "ridge" in composer.spec:
-        log.info("%s is trained by minibatch, where composition.ridge plays no part.", name)
+    elif "ridge" in composer.spec and is_built_in(type(trained[0])):
+        return f"{name} is trained by minibatch, which ignores composition.ridge."
+    return None
 
 
 def _series(composer: Composer, kind: str) -> str:

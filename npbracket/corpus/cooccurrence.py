@@ -31,9 +31,7 @@ def index_shard(
 ) -> None:
     """Spill each row's sentences and each sentence's contexts. Rows are `terms`, then `phrases`."""
     shard = Shard.load(shard_path)
-    ids = _places(shard.terms, terms).take(shard.tokens)
-    positions = np.flatnonzero(ids >= 0)
-    ids, sentences = ids[positions], shard.token_sentences[positions]
+    ids, sentences, starts, found = find_rows(shard, terms, phrases)
 
     is_context = ids < context_count
     contexts = ids[is_context].astype(np.min_scalar_type(context_count))
@@ -44,10 +42,8 @@ def index_shard(
     by_sentence = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
     write_spill(output.with_suffix(".contexts"), contexts=by_sentence)
 
-    pairs = np.flatnonzero((np.diff(positions) == 1) & (np.diff(sentences) == 0))
-    found = _places(pack_ids(ids[pairs], ids[pairs + 1]), pa.array(pack_ids(*phrases.T)))
-    rows = np.append(ids, found[found >= 0] + len(terms))
-    sentences = np.append(sentences, sentences[pairs[found >= 0]])
+    rows = np.append(ids, found + len(terms))
+    sentences = np.append(sentences, sentences[starts])
     # Transposing sorts by counting, several times as fast as np.sort.
     shape = len(rows), len(terms) + len(phrases)
     by_row = sparse.csr_array(
@@ -57,6 +53,19 @@ def index_shard(
         output.with_suffix(".sentences"),
         sentences=pa.ListArray.from_arrays(by_row.indptr, by_row.data),
     )
+
+
+def find_rows(shard: Shard, terms: pa.Array, phrases: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Find the shard's tokens that are among `terms`, and their pairs that are among `phrases`.
+
+    Return each such token's id and sentence, and each pair's start among them and its phrase.
+    """
+    ids = _places(shard.terms, terms).take(shard.tokens)
+    positions = np.flatnonzero(ids != UNKNOWN)
+    ids, sentences = ids[positions], shard.token_sentences[positions]
+    starts = np.flatnonzero((np.diff(positions) == 1) & (np.diff(sentences) == 0))
+    found = _places(pack_ids(ids[starts], ids[starts + 1]), pa.array(pack_ids(*phrases.T)))
+    return ids, sentences, starts[found != UNKNOWN], found[found != UNKNOWN]
 
 
 def _places(values: pa.Array | np.ndarray, among: pa.Array) -> np.ndarray:

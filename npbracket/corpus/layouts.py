@@ -81,7 +81,8 @@ def report_guesses(layouts: Mapping[Path, Layout], wrapped: bool | None) -> None
         log.warning(
             "Reading %d files as hard-wrapped, such as %s: a line break ends no sentence. Set "
             "corpus.wrapped=true to confirm that, or false if each line stands alone.",
-            *(len(paths), paths[0]),
+            len(paths),
+            paths[0],
         )
 
 

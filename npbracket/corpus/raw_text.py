@@ -81,6 +81,14 @@ def encode_block(text: bytes | bytearray, style: Style = PROSE) -> Shard:
     return Shard(tokens.values.to_numpy(), forms, terms_of(forms), sentence_starts)
 
 
+def tokens_of(text: str) -> list[str]:
+    """Split a typed phrase or sentence as corpus text is split."""
+    if not (line := " ".join(text.split())):
+        return []
+    shard = encode_block(bytearray(line.encode(errors="replace")))
+    return shard.forms.take(shard.tokens).to_pylist()
+
+
 def _holds(text: bytes | bytearray, character: bytes) -> bool:
     """Return `character in text`, several times as fast where its last byte is rare."""
     end = text.find(character[-1])

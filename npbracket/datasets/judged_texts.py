@@ -46,9 +46,8 @@ def _subtrees(sentence: Sentence) -> Iterator[tuple[str, bool]]:
 
     def text(positions: Sequence[int]) -> str:
         ordered = sorted(positions)
-        return "".join(
-            tokens[n].word + " " * (tokens[n].is_spaced or n + 1 not in ordered) for n in ordered
-        )
+        spaced = {n for n in ordered if tokens[n].is_spaced or n + 1 not in ordered}
+        return "".join(f"{tokens[n].word} " if n in spaced else tokens[n].word for n in ordered)
 
     for head, token in enumerate(tokens):
         own = dependents[head]

@@ -7,20 +7,16 @@ import numpy as np
 import torch
 
 from npbracket.corpus.corpus import Corpus
-from npbracket.datasets.conllu import ROOT
-from npbracket.datasets.dependencies import ParsedSentence
+from npbracket.datasets.conllu import ROOT, ParsedSentence
 from npbracket.errors import NpbracketError
-from npbracket.evaluation.report import Row
+from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import mcnemar
 from npbracket.heads.finder import SignalFinder
 from npbracket.heads.induction import induce, ordered_pairs
-from npbracket.heads.lsa import GLOBAL, LOCAL, build_lsa
+from npbracket.heads.lsa import GLOBAL, LOCAL, PairVectors, build_lsa
 from npbracket.heads.settings import HeadSettings
-from npbracket.heads.similarity import PairVectors
 from npbracket.heads.text import RARE, FormStream
 
-Outcome = tuple[list[Row], dict[str, Any], list[Row]]
-"""The table's rows, the metrics and the predictions."""
 _Margins = dict[str, tuple[np.ndarray, np.ndarray]]
 """Each method's preference for the first word, and the pairs for which it has evidence."""
 
@@ -38,8 +34,11 @@ PAPER = {
 _TIE = 1e-6  # above the rounding error of a float32 cosine
 
 
-class _Study:
-    """The sentences to score, the finder, and the text of Olney's spaces if there is a corpus."""
+class HeadStudy:
+    """The sentences to score, and the methods to score on them.
+
+    From a corpus it learns a finder and Olney's spaces. A trained finder is scored alone.
+    """
 
     def __init__(
         self,
@@ -60,7 +59,7 @@ class _Study:
             )
         self.bare = [sentence.without_punctuation() for sentence in self.sentences]
         self.all_pairs = ordered_pairs([sentence.words for sentence in self.bare])
-        self._options = settings, device, seed
+        self.settings, self.device, self.seed = settings, device, seed
         if isinstance(source, SignalFinder):
             self.finder, self.contexts = source, []
         else:
@@ -71,22 +70,14 @@ class _Study:
 
     def vectors(self, context: str, firsts: Sequence[str], seconds: Sequence[str]) -> PairVectors:
         """Place the pairs in Olney's space for one of `contexts`."""
-        space = build_lsa(self._text, context, self.all_pairs, *self._options)
+        space = build_lsa(
+            self._text, context, self.all_pairs, self.settings, self.device, self.seed
+        )
         return PairVectors(space, firsts, seconds)
 
 
-def evaluate_heads(
-    corpus: Corpus | SignalFinder,
-    sentences: Sequence[ParsedSentence],
-    settings: HeadSettings,
-    device: torch.device,
-    seed: int = 0,
-) -> Outcome:
-    """Measure how often each method picks the head of a gold pair. Every pair is scored.
-
-    A trained finder in place of `corpus` is scored as it is, without Olney's methods.
-    """
-    study = _Study(corpus, sentences, settings, device, seed)
+def evaluate_heads(study: HeadStudy) -> Report:
+    """Measure how often each method picks the head of a gold pair. Every pair is scored."""
     pairs = [
         {
             "first": sentence.words[min(dependent, head)],
@@ -100,8 +91,8 @@ def evaluate_heads(
     firsts, seconds, distances, gold = zip(*(pair.values() for pair in pairs), strict=True)
     is_left, is_adjacent = np.array(gold) == "left", np.array(distances) == 1
     methods = _head_margins(study, firsts, seconds)
-    coin = np.random.default_rng(seed).random(len(pairs)) < 0.5
-    tie_choice = coin if settings.ties == "random" else settings.ties == "left"
+    coin = np.random.default_rng(study.seed).random(len(pairs)) < 0.5
+    tie_choice = coin if study.settings.ties == "random" else study.settings.ties == "left"
     choices = {name: _picks_left(margins, tie_choice) for name, (margins, _) in methods.items()}
 
     rows: list[Row] = [{"name": "chance", "accuracy": 0.5}]
@@ -134,10 +125,10 @@ def evaluate_heads(
         "pairs": len(pairs),
         "adjacent": _share(is_adjacent),
     }
-    return rows, _metrics(rows, sizes), pairs
+    return Report(rows, _metrics(rows, sizes), pairs)
 
 
-def _head_margins(study: _Study, firsts: Sequence[str], seconds: Sequence[str]) -> _Margins:
+def _head_margins(study: HeadStudy, firsts: Sequence[str], seconds: Sequence[str]) -> _Margins:
     ones, every = np.ones(len(firsts)), np.ones(len(firsts), bool)
     cells: _Margins = {}
     for context in study.contexts:
@@ -166,19 +157,9 @@ def _head_margins(study: _Study, firsts: Sequence[str], seconds: Sequence[str]) 
     return methods
 
 
-def evaluate_induction(
-    corpus: Corpus | SignalFinder,
-    sentences: Sequence[ParsedSentence],
-    settings: HeadSettings,
-    device: torch.device,
-    seed: int = 0,
-) -> Outcome:
-    """Measure the share of words, roots included, that each method attaches to their gold head.
-
-    A trained finder in place of `corpus` is scored as it is, without Olney's methods.
-    """
-    study = _Study(corpus, sentences, settings, device, seed)
-    trees = _induced_trees(study, seed)
+def evaluate_induction(study: HeadStudy) -> Report:
+    """Measure the share of words, roots included, that each method attaches to their gold head."""
+    trees = _induced_trees(study)
     gold = [sentence.heads for sentence in study.bare]
     scores = {name: attachments(heads, gold) for name, heads in trees.items()}
     word_count = sum(map(len, gold))
@@ -198,14 +179,14 @@ def evaluate_induction(
         for number, sentence in enumerate(study.bare)
         for position, (word, head) in enumerate(zip(sentence.words, sentence.heads, strict=True))
     ]
-    return rows, _metrics(rows, {"sentences": len(gold), "words": word_count}), predictions
+    return Report(rows, _metrics(rows, {"sentences": len(gold), "words": word_count}), predictions)
 
 
-def _induced_trees(study: _Study, seed: int) -> dict[str, list[list[int]]]:
+def _induced_trees(study: HeadStudy) -> dict[str, list[list[int]]]:
     lengths, weights = [len(sentence.words) for sentence in study.bare], study.finder.arc_weights
     combined = study.finder.score_pairs(*study.all_pairs)
     # Scores of exactly zero would leave the direction of arcs to the order of the search.
-    noise = np.random.default_rng(seed).normal(0, _TIE, len(combined))
+    noise = np.random.default_rng(study.seed).normal(0, _TIE, len(combined))
     priors = study.finder.word_priors([sentence.words for sentence in study.bare])
     variants = {
         COMBINED: (combined, weights, True, priors),

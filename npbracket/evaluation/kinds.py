@@ -42,7 +42,8 @@ def evaluate_kinds(
     if is_learnt.any():
         log.info(
             "The scorer learnt from %d of these %d phrases. Each is scored as if left out.",
-            *(is_learnt.sum(), len(pairs)),
+            is_learnt.sum(),
+            len(pairs),
         )
     last_words = Counter(phrase.split()[-1] for phrase in scorer.phrases)
     is_new = np.array([last_words[last] for _, last in pairs]) == is_learnt

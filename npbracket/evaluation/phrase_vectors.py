@@ -14,7 +14,7 @@ from npbracket.common.progress import progress
 from npbracket.composition.fitted import FittedComposition
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import by_length
-from npbracket.language.tagger import is_term, lemma_of
+from npbracket.language.tagger import word_of
 from npbracket.language.tree import Tree, is_binary
 from npbracket.space.encoded import mean_states
 from npbracket.space.space import Space
@@ -88,7 +88,7 @@ class PhraseVectors:
 
 def words_at(space: Space, rows: torch.Tensor) -> list[Words]:
     """Spell out rows of the space as phrases: one row for each, or a pair of rows."""
-    words = [lemma_of(key) if is_term(key) else key for key in space.keys]
+    words = [word_of(key) for key in space.keys]
     return [tuple(words[row] for row in own) for own in rows.reshape(len(rows), -1).tolist()]
 
 

@@ -41,10 +41,3 @@ def calibration_error(is_correct: np.ndarray, probabilities: np.ndarray) -> floa
     """Return the mean gap between confidence and accuracy, over ten bins of equal width."""
     bins = (probabilities * _CALIBRATION_BINS).astype(int).clip(max=_CALIBRATION_BINS - 1)
     return float(np.abs(np.bincount(bins, is_correct - probabilities)).sum() / max(1, len(bins)))
-
-
-def spearman(predicted: np.ndarray, judged: np.ndarray) -> float | None:
-    """Return Spearman's rank correlation, or None where it is undefined."""
-    if len(judged) < 2 or np.ptp(predicted) == 0 or np.ptp(judged) == 0:
-        return None
-    return float(stats.spearmanr(predicted, judged).statistic)

@@ -26,7 +26,7 @@ from npbracket.common.cache import fingerprint
 from npbracket.common.tensors import CPU, chunks, resolve_device
 from npbracket.corpus.corpus import Corpus
 from npbracket.errors import NpbracketError
-from npbracket.heads.classes import WordClasses, induce_classes
+from npbracket.heads.classes import WordClasses, induce_classes, measure_signals
 from npbracket.heads.induction import ArcWeights, induce, ordered_pairs
 from npbracket.heads.lexical import LexicalEvidence, gather_evidence
 from npbracket.heads.settings import (
@@ -37,7 +37,6 @@ from npbracket.heads.settings import (
     TIMES,
     HeadSettings,
 )
-from npbracket.heads.signals import measure_signals
 from npbracket.heads.text import FormStream
 
 KIND = "heads"

@@ -16,9 +16,8 @@ from npbracket.common.artifacts import Arrays, nest, unnest
 from npbracket.common.tensors import chunks, unit
 from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.heads.classes import WordClasses
-from npbracket.heads.lsa import LOCAL, build_lsa
+from npbracket.heads.lsa import LOCAL, build_lsa, learn_composition
 from npbracket.heads.settings import NEIGHBOUR_TRAITS, TRAITS, HeadSettings
-from npbracket.heads.similarity import learn_composition
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, FormStream, tally
 from npbracket.language.english import HEAD_CUES
 

@@ -11,6 +11,7 @@ from scipy import sparse
 from npbracket.common.cache import fingerprint
 from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
+from npbracket.corpus.raw_text import tokens_of
 from npbracket.errors import NpbracketError
 from npbracket.language.tagger import plain_form
 
@@ -26,6 +27,13 @@ _NUMBER = re.compile(r"\d(?:[\d.,:/\\]*\d)?")
 def is_word(token: str) -> bool:
     """Tell words, numbers, % and & from punctuation."""
     return bool(_WORD.search(token)) and not _PENN_BRACKET.fullmatch(token)
+
+
+def split_words(sentence: str) -> list[str]:
+    """Split a sentence as corpus text is split, and drop the punctuation."""
+    if not (words := [token for token in tokens_of(sentence) if is_word(token)]):
+        raise NpbracketError(f'{sentence[:40]!r} holds no word. Give some, such as "green car".')
+    return words
 
 
 def form_of(token: str) -> str:
@@ -112,9 +120,6 @@ class FormStream:
             spellings = [token for sentence in self._extra for token in sentence]
             starts = np.cumsum([0, *map(len, self._extra[:-1])])
             yield spellings, np.arange(len(spellings)), starts
-
-
-Text = FormStream  # its name in the first release
 
 
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

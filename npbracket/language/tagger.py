@@ -91,6 +91,11 @@ def lemma_of(term: str) -> str:
     return term[:-2]
 
 
+def word_of(key: str) -> str:
+    """Return the word for a key of a space, which is a term or else an imported word."""
+    return lemma_of(key) if is_term(key) else key
+
+
 def tag_of(term: str) -> str:
     return term[-1:]
 

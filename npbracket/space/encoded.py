@@ -14,7 +14,7 @@ from npbracket.common.cache import Cache, fingerprint
 from npbracket.common.encoder import encoder_fingerprint, load_encoder
 from npbracket.common.progress import progress
 from npbracket.common.tensors import unit
-from npbracket.language.tagger import is_term, lemma_of
+from npbracket.language.tagger import word_of
 from npbracket.space.settings import SpaceSettings
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def encoder_vectors(
     device: torch.device,
 ) -> Tensor:
     """Encode every word and then every phrase (a pair of rows of `keys`), or reuse the cache's."""
-    words = [lemma_of(key) if is_term(key) else key for key in keys]
+    words = [word_of(key) for key in keys]
     texts = words + [f"{words[modifier]} {words[head]}" for modifier, head in phrases.tolist()]
     tokeniser, model = load_encoder(settings.model)
 

@@ -74,7 +74,10 @@ def import_vectors(
     if phrases and len(pairs) < len(phrase_keys):
         log.warning(
             "%d of the %d keys in %s are not two keys of %s joined by _, and are not used.",
-            *(len(phrase_keys) - len(pairs), len(phrase_keys), phrases, words),
+            len(phrase_keys) - len(pairs),
+            len(phrase_keys),
+            phrases,
+            words,
         )
     keys = _with_own_tags(keys)
     _check_coverage(keys, counts_from.vocabulary, words)
@@ -116,7 +119,10 @@ def _check_coverage(keys: list[str], vocabulary: Vocabulary, path: Path) -> None
     if 2 * (found := sum(map(has_vector, common))) < len(common):
         log.warning(
             "%s has vectors for only %d of the corpus's %d commonest nouns and adjectives. %s",
-            *(path, found, len(common), advice),
+            path,
+            found,
+            len(common),
+            advice,
         )
 
 

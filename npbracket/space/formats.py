@@ -10,7 +10,7 @@ from xopen import xopen
 
 from npbracket.common.reading import UTF8, format_suffix, open_input
 from npbracket.common.writing import atomic_file
-from npbracket.errors import NpbracketError, line_error
+from npbracket.errors import NpbracketError, check_choice, line_error
 from npbracket.space.vector_rows import (
     FLOAT,
     binary_rows,
@@ -26,10 +26,9 @@ _FORMAT_OF_SUFFIX = {".bin": "word2vec-binary", ".dm": "dm", ".sm": "sm"}
 _ORDER_SUFFIXES = (".rows", ".cols")
 _SPACE_SYMBOL = "␠"  # other tools end a key at its first space
 _UNWRITABLE = re.compile(f"[\0\t\n\r{_SPACE_SYMBOL}]|^$")
+_FASTTEXT = (793712314).to_bytes(4, "little")
 _OTHER_FILES = {
-    (793712314).to_bytes(
-        4, "little"
-    ): "a fastText model, not a list of vectors. Give its .vec file.",
+    _FASTTEXT: "a fastText model, not a list of vectors. Give its .vec file.",
     b"\x93NUMPY": "a NumPy array, which has no keys. Write each row as text, after its word.",
     b"\x80": "a pickle, such as gensim's save() writes. Export it with save_word2vec_format().",
 }
@@ -46,7 +45,7 @@ def read_vectors(
         format or _FORMAT_OF_SUFFIX.get(format_suffix(p)) for p in (path, columns_of or path)
     ]
     if format:
-        _check_format(format)
+        check_choice("The format of vectors", format, FORMATS)
     _refuse_whole_models(path)
     try:
         if formats[0] == "sm":
@@ -64,7 +63,7 @@ def read_vectors(
 
 def write_vectors(path: Path, keys: Sequence[str], vectors: np.ndarray, format: str) -> None:
     """Write float32 rows exactly, compressed if the name says so. A space in a key becomes ␠."""
-    _check_format(format)
+    check_choice("The format of vectors", format, FORMATS)
     vectors = np.asarray(vectors, FLOAT)
     if vectors.ndim != 2 or len(vectors) != len(keys):
         raise NpbracketError(f"{len(keys)} keys need a row each, not the shape {vectors.shape}.")
@@ -92,11 +91,6 @@ def _encode(names: Sequence[str], vectors: np.ndarray, format: str) -> Iterator[
             yield "".join(f"{name}\t{i}\t{row[i]!s}\n" for i in np.flatnonzero(row)).encode()
         else:
             yield f"{separator.join([name, *map(str, row)])}\n".encode()
-
-
-def _check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise NpbracketError(f"{format!r} is no vector format. Choose from {', '.join(FORMATS)}.")
 
 
 def _refuse_whole_models(path: Path) -> None:

@@ -11,13 +11,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from npbracket.common.progress import progress
+from npbracket.corpus.cooccurrence import find_rows
 from npbracket.corpus.corpus import Corpus
-from npbracket.corpus.patterns import pack_ids
 from npbracket.corpus.shards import Shard
-from npbracket.corpus.vocabulary import UNKNOWN
 from npbracket.errors import needs_extra
 from npbracket.space.rows import Rows
 from npbracket.space.settings import SpaceSettings
@@ -99,25 +97,13 @@ def _tokens(
     shard: Shard, terms: pa.Array, rows: Rows, chances: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Find the row and the sentence of each of a shard's tokens, once phrases are joined."""
-    tokens = _places(shard.terms, terms).take(shard.tokens)
-    positions = np.flatnonzero(tokens != UNKNOWN)
-    tokens, sentences = tokens[positions], shard.token_sentences[positions]
-
-    starts = np.flatnonzero((np.diff(positions) == 1) & (np.diff(sentences) == 0))
-    pairs = pack_ids(tokens[starts], tokens[starts + 1])
-    phrases = _places(pairs, pa.array(pack_ids(*rows.phrases.T)))
-    starts, phrases = starts[phrases != UNKNOWN], phrases[phrases != UNKNOWN]
-
+    tokens, sentences, starts, phrases = find_rows(shard, terms, rows.phrases)
     # Of two phrases that share a word, the one with the lower draw has it.
     draws = np.full(len(tokens) + 1, np.inf)
     draws[starts] = random.random(len(starts)) / chances[phrases]
     is_joined = draws[starts] < np.minimum(draws[starts - 1], draws[starts + 1]).clip(max=1)
     tokens[starts[is_joined]] = rows.word_count + phrases[is_joined]
     return np.delete(tokens, starts[is_joined] + 1), np.delete(sentences, starts[is_joined] + 1)
-
-
-def _places(values: pa.Array | np.ndarray, among: pa.Array) -> np.ndarray:
-    return pc.index_in(values, among).fill_null(UNKNOWN).to_numpy()
 
 
 def _token_names(count: int) -> list[str]:

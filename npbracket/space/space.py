@@ -33,7 +33,7 @@ from npbracket.common.tensors import CPU, chunks, resolve_device, unit
 from npbracket.corpus.patterns import PatternCounts
 from npbracket.corpus.vocabulary import Vocabulary
 from npbracket.errors import NpbracketError
-from npbracket.language.tagger import ADJECTIVE, is_term, lemma_of, tag_of, term_of
+from npbracket.language.tagger import ADJECTIVE, is_term, tag_of, term_of, word_of
 from npbracket.space.packing import PackedVectors, UnpackedOnUse, saved_vectors, vector_arrays
 from npbracket.space.words import WordFinder
 
@@ -108,7 +108,7 @@ class Space:
         """
         if count < 1:
             raise NpbracketError("The number of neighbours must be at least 1.")
-        seen = {_word_of(self.keys[self._row(query)])} if isinstance(query, str) else set()
+        seen = {word_of(self.keys[self._row(query)])} if isinstance(query, str) else set()
         vector = self.vector(query) if isinstance(query, str) else query
         vector = torch.as_tensor(vector).detach().to(self.table)
         if vector.shape not in [(self.dimensions,), (1, self.dimensions)]:
@@ -119,7 +119,7 @@ class Space:
         cosines, rows = self.nearest(unit(vector.reshape(1, -1)), len(self.targets))
         found: list[tuple[str, float]] = []
         for row, cosine in zip(rows[0].tolist(), cosines[0].tolist(), strict=True):
-            if len(found) < count and (word := _word_of(self.keys[row])) not in seen:
+            if len(found) < count and (word := word_of(self.keys[row])) not in seen:
                 seen.add(word)  # a word may be both a noun and an adjective
                 found.append((word, cosine))
         return found
@@ -300,10 +300,6 @@ class Space:
             )
             _check_parts_fit(space)
             return space
-
-
-def _word_of(key: str) -> str:
-    return lemma_of(key) if is_term(key) else key
 
 
 def _digest(names: object, arrays: Iterable[np.ndarray]) -> str:

@@ -79,7 +79,9 @@ def stack(rows: Iterable[_Row], path: Path) -> tuple[list[str], np.ndarray]:
         log.warning(
             "%s: skipped %d of the vectors, whose keys are blank or cut inside a character. "
             "The first is vector %d.",
-            *(path, len(keyless), keyless[0]),
+            path,
+            len(keyless),
+            keyless[0],
         )
     if repeats:
         log.warning("%s repeats %d keys; the first vector of each is kept.", path, repeats)

@@ -5,7 +5,6 @@ import math
 import torch
 from torch import Tensor
 
-from npbracket.errors import check_choice
 from npbracket.space.sparse_matrix import SparseMatrix
 
 WEIGHTINGS = ("ppmi", "plmi", "log", "log-entropy", "raw")
@@ -13,7 +12,6 @@ WEIGHTINGS = ("ppmi", "plmi", "log", "log-entropy", "raw")
 
 def weigh(counts: SparseMatrix, weighting: str, column_sums: Tensor) -> SparseMatrix:
     """Weigh any rows against the word matrix's `column_sums`, so that all share one scale."""
-    check_choice("weighting", weighting, WEIGHTINGS)
     if weighting == "raw":
         return counts
     if weighting == "log":

@@ -14,8 +14,8 @@ import torch
 
 from npbracket import NpbracketError
 from npbracket.app import origin, task
-from npbracket.app.plugins import import_plugins
 from npbracket.app.tasks import register_task
+from npbracket.common.registry import import_plugins
 
 PLUGIN = """
 from npbracket.app.tasks import Report, register_task

@@ -29,6 +29,14 @@ def test_training_reports_and_saves_a_model(run_script, tiny_phrases, tiny_files
     assert [answer.tree for answer in answers] == ["((crude oil) bank)", "(tea and (oil barrel))"]
 
 
+def test_a_sweep_of_models_shares_settings_that_only_some_use(run_script):
+    sweep = ["-m", "composition=wadd,matrix", "training.epochs=1", "controls=false"]
+    run = run_script("train", *sweep, "classifier.strengths=[1]")
+    assert run.error is None
+    assert "wadd is fitted exactly" in run.stdout
+    assert "wadd is fitted exactly" in run_script("train", "-m", "training.epochs=1,2").error
+
+
 def test_the_same_seed_gives_the_same_predictions(run_script, tmp_path):
     settings = ["composition=transweight", "training.epochs=2", "classifier=mlp"]
     runs = [
@@ -43,7 +51,7 @@ def test_the_same_seed_gives_the_same_predictions(run_script, tmp_path):
 
 def test_training_needs_no_corpus_or_dataset(run_script):
     run = run_script(
-        "train", "folds.count=3", "classifier.strengths=[1]", "features=[pmi]", base=[]
+        "train", "dataset.limit=300", "classifier.strengths=[1]", "features=[pmi]", base=[]
     )
     model, right = (float(row["accuracy"]) for row in run.table("results"))
     assert run.metrics["phrases"] >= 1000

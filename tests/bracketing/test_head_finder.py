@@ -8,7 +8,7 @@ import pytest
 
 import npbracket as nb
 from npbracket.app import cli
-from npbracket.datasets.dependencies import read_sentences
+from npbracket.datasets.conllu import read_sentences
 
 SAVED = Path(__file__).parents[1] / "saved/1"
 

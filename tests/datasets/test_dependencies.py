@@ -1,6 +1,6 @@
 import pytest
 
-from npbracket.datasets.dependencies import ParsedSentence, read_sentences
+from npbracket.datasets.conllu import ParsedSentence, read_sentences
 from npbracket.errors import NpbracketError
 
 WORD = "1\tGo\t_\tVERB\t_\t_\t0\troot\t_\t_\n"

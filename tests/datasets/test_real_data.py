@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from npbracket.datasets.dependencies import read_sentences
+from npbracket.datasets.conllu import read_sentences
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.datasets.phrases import read_phrases
 

@@ -8,10 +8,11 @@ from npbracket.common.cache import Cache
 from npbracket.common.tensors import CPU
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.sources import CorpusSettings
-from npbracket.datasets.dependencies import ParsedSentence
+from npbracket.datasets.conllu import ParsedSentence
 from npbracket.errors import NpbracketError
 from npbracket.evaluation.heads import (
     PAPER,
+    HeadStudy,
     attachments,
     evaluate_heads,
     evaluate_induction,
@@ -42,7 +43,8 @@ def corpus(tmp_path_factory):
 
 
 def test_head_table_by_hand(corpus):
-    rows, metrics, predictions = evaluate_heads(corpus, SENTENCES, SETTINGS, CPU, 0)
+    report = evaluate_heads(HeadStudy(corpus, SENTENCES, SETTINGS, CPU, 0))
+    rows, metrics, predictions = report.results, report.metrics, report.predictions
     methods = json.loads(json.dumps(metrics, allow_nan=False))["methods"]
     assert [row["name"] for row in rows][:12] == ["chance", "left", "right", *PAPER, "combined"]
     assert (metrics["sentences"], metrics["pairs"], metrics["adjacent"]) == (2, 4, 0.75)
@@ -61,13 +63,14 @@ def test_head_table_by_hand(corpus):
 @pytest.mark.parametrize(("ties", "accuracy"), [("left", 0.25), ("right", 0.75)])
 def test_tie_rule(corpus, ties, accuracy):
     settings = replace(SETTINGS, ties=ties)
-    methods = evaluate_heads(corpus, SENTENCES, settings, CPU, 0)[1]["methods"]
+    methods = evaluate_heads(HeadStudy(corpus, SENTENCES, settings, CPU, 0)).metrics["methods"]
     assert methods["unit-sum endocentric local"]["accuracy"] == accuracy
 
 
 def test_pairs_with_unknown_words_are_scored(corpus):
     settings = replace(SETTINGS, treebank_text=False)
-    _, metrics, predictions = evaluate_heads(corpus, SENTENCES, settings, CPU, 0)
+    report = evaluate_heads(HeadStudy(corpus, SENTENCES, settings, CPU, 0))
+    metrics, predictions = report.metrics, report.predictions
     assert len(predictions) == 4
     assert metrics["methods"]["combined"]["coverage"] == 0.5  # neither "barks" nor "feed"
 
@@ -75,13 +78,15 @@ def test_pairs_with_unknown_words_are_scored(corpus):
 def test_gold_heads_never_change_a_tree(corpus):
     relabelled = [replace(s, heads=tuple(range(-1, len(s.words) - 1))) for s in SENTENCES]
     first, second = (
-        evaluate_induction(corpus, s, SETTINGS, CPU, 0)[2] for s in (SENTENCES, relabelled)
+        evaluate_induction(HeadStudy(corpus, s, SETTINGS, CPU, 0)).predictions
+        for s in (SENTENCES, relabelled)
     )
     assert [row | {"gold": 0} for row in first] == [row | {"gold": 0} for row in second]
 
 
 def test_induction_table_by_hand(corpus):
-    _, metrics, predictions = evaluate_induction(corpus, SENTENCES, SETTINGS, CPU, 0)
+    report = evaluate_induction(HeadStudy(corpus, SENTENCES, SETTINGS, CPU, 0))
+    metrics, predictions = report.metrics, report.predictions
     scores = {
         name: (row["accuracy"], row["undirected"]) for name, row in metrics["methods"].items()
     }
@@ -102,4 +107,4 @@ def test_sign_test_ignores_draws():
 
 def test_no_sentence_of_the_chosen_length(corpus):
     with pytest.raises(NpbracketError, match="max_words"):
-        evaluate_heads(corpus, SENTENCES, replace(SETTINGS, max_words=2), CPU, 0)
+        evaluate_heads(HeadStudy(corpus, SENTENCES, replace(SETTINGS, max_words=2), CPU, 0))

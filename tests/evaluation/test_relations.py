@@ -9,9 +9,8 @@ from sklearn.metrics import f1_score
 
 from npbracket import NpbracketError
 from npbracket.datasets.relations import Compound, RelationSplit
-from npbracket.evaluation.logistic import logistic_path
 from npbracket.evaluation.phrase_vectors import PhraseVectors
-from npbracket.evaluation.relations import classify_relations
+from npbracket.evaluation.relations import classify_relations, logistic_path
 
 MODIFIERS, HEADS = [f"m{n}" for n in range(12)], [f"h{n}" for n in range(12)]
 AXES = dict(zip([*MODIFIERS, *HEADS], np.eye(24, dtype="f4"), strict=True))

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 import torch
 
+from npbracket.app.commands.heads import render_conllu, render_text
 from npbracket.common.artifacts import write_artifact
 from npbracket.common.tensors import CPU
-from npbracket.datasets.dependencies import read_sentences
+from npbracket.datasets.conllu import read_sentences
 from npbracket.errors import DamagedError, NpbracketError
+from npbracket.heads.classes import class_signals
 from npbracket.heads.finder import SignalFinder
-from npbracket.heads.output import render_conllu, render_text, split_words
 from npbracket.heads.settings import SIGNAL_WEIGHTS, HeadSettings
-from npbracket.heads.signals import class_signals
+from npbracket.heads.text import split_words
 
 DETERMINERS, NOUNS, VERBS = ["the", "a"], ["dogs", "frogs", "hogs"], ["chased", "liked"]
 LINES = [" ".join(words) for words in product(DETERMINERS, NOUNS, VERBS, DETERMINERS, NOUNS)]

@@ -6,9 +6,8 @@ from scipy import sparse
 from sklearn.metrics.pairwise import cosine_similarity
 
 from npbracket.common.tensors import CPU
-from npbracket.heads.lsa import GLOBAL, LOCAL, NO_BIGRAM, build_lsa, count_contexts
+from npbracket.heads.lsa import GLOBAL, LOCAL, NO_BIGRAM, PairVectors, build_lsa, count_contexts
 from npbracket.heads.settings import HeadSettings
-from npbracket.heads.similarity import PairVectors
 from npbracket.heads.text import BOUNDARY, FIRST_WORD, FormStream
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.weighting import log_entropy

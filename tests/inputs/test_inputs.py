@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from npbracket.datasets.columns import ColumnNames
-from npbracket.datasets.dependencies import read_sentences
+from npbracket.datasets.conllu import read_sentences
 from npbracket.datasets.judgements import read_phrase_scores, read_rated_pairs
 from npbracket.datasets.penn import read_trees
 from npbracket.datasets.phrases import read_phrases

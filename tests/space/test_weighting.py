@@ -8,7 +8,6 @@ import torch
 from scipy import sparse
 
 from npbracket.common.tensors import CPU
-from npbracket.errors import NpbracketError
 from npbracket.space.sparse_matrix import SparseMatrix
 from npbracket.space.weighting import weigh
 
@@ -39,11 +38,6 @@ def test_weights_worked_by_hand(weighting, expected):
 def test_a_phrase_has_its_own_row_sum_and_the_words_column_sums():
     found = weighted(np.array([[3, 1, 1]]), "ppmi", COUNTS)
     np.testing.assert_allclose(found, [[log(3 * 10 / (5 * 4)), 0, 0]], atol=1e-6)
-
-
-def test_an_unknown_weighting_lists_the_choices():
-    with pytest.raises(NpbracketError, match="ppmi"):
-        weighted(COUNTS, "tfidf", COUNTS)
 
 
 def read_counts(name):

@@ -12,12 +12,12 @@ from itertools import chain
 from typing import Any
 
 from npbracket.app.commands.inputs import read_input, read_terms
-from npbracket.app.plugins import import_plugins
 from npbracket.bracketing.answer import Bracketing, shortened
 from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.least_sure import least_sure_rows
 from npbracket.bracketing.paper.explanation import Evidence, explain
 from npbracket.common.progress import progress
+from npbracket.common.registry import import_plugins
 from npbracket.common.writing import spreadsheet_row
 from npbracket.datasets.unlabelled import ListedPhrase
 from npbracket.errors import NpbracketError

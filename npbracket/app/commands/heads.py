@@ -6,10 +6,10 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from npbracket.app.commands.inputs import read_input
-from npbracket.bracketing.head_finder import BRACKETER, HeadFinder
+from npbracket.bracketing.head_finder import BRACKETER, HeadFinder, Heads
+from npbracket.datasets.conllu import ROOT
 from npbracket.errors import NpbracketError
 from npbracket.heads.kinds import SIDES, KindScorer
-from npbracket.heads.output import Heads, render_conllu, render_text
 from npbracket.language.english import DETERMINERS
 from npbracket.language.tagger import is_plural, lemma_of, plain_form, term_of
 
@@ -86,3 +86,23 @@ def _write(answer: Heads, kinds: Kinds, format: str, names_source: bool) -> None
     else:
         remarks = (f"[{n}]" if name == "kinds" else f"[by the {n}]" for name, n in notes.items())
         print(render_text(answer.words, answer.arcs), *remarks, sep="\n")
+
+
+def render_text(words: Sequence[str], heads: Sequence[int]) -> str:
+    """Write the root, and under each word its dependents, indented and in sentence order."""
+    lines = []
+    pending = [(position, 0) for position, head in enumerate(heads) if head == ROOT]
+    while pending:
+        position, depth = pending.pop()
+        lines.append("  " * depth + words[position])
+        pending += [(n, depth + 1) for n in reversed(range(len(heads))) if heads[n] == position]
+    return "\n".join(lines)
+
+
+def render_conllu(words: Sequence[str], heads: Sequence[int]) -> str:
+    """Write one sentence as CoNLL-U. Printing it adds the blank line that must follow."""
+    lines = [f"# text = {' '.join(words)}"]
+    for number, (word, head) in enumerate(zip(words, heads, strict=True), 1):
+        relation = "root" if head == ROOT else "dep"
+        lines.append(f"{number}\t{word}\t_\t_\t_\t_\t{head + 1}\t{relation}\t_\t_")
+    return "\n".join(lines) + "\n"

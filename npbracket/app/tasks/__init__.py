@@ -14,13 +14,10 @@ from npbracket.app.task import (
 from npbracket.app.tasks import (
     bracketing,
     heads,
-    kinds,
     meaning,
-    prepare,
     recursive,
     sweep,
     training,
-    vectors,
 )
 from npbracket.bracketing.paper.coordination import COORDINATED
 from npbracket.evaluation.report import Report
@@ -124,8 +121,8 @@ TRAINING_TASKS |= {
     "recursive_encoder": Task(recursive.train_recursive, _recursive),
     "heads": Task(heads.train_finder, [*FILE, "corpus", "heads"]),
     # It is given the settings of the run that it prepares for, whatever those are.
-    "prepare": Task(prepare.prepare_cache, changed_settings),
-    "kinds": Task(kinds.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
+    "prepare": Task(training.prepare_cache, changed_settings),
+    "kinds": Task(heads.train_kinds, [*TABLE, *COMPOSITION], patterns=KIND_PATTERNS),
 }
 EVALUATION_TASKS |= {
     "bracketing": Task(bracketing.score_answers, _scoring),
@@ -135,10 +132,10 @@ EVALUATION_TASKS |= {
     ),
     "similarity": Task(meaning.score_similarity, _rating),
     "plausibility": Task(meaning.score_plausibility, _rating),
-    "reconstruction": Task(vectors.score_reconstruction, [*COMPOSITION, "model"]),
+    "reconstruction": Task(meaning.score_reconstruction, [*COMPOSITION, "model"]),
     "heads": Task(heads.score_heads, _finding_heads),
     "induction": Task(heads.score_induction, _finding_heads),
-    "kinds": Task(kinds.score_kinds, _scoring_kinds),
+    "kinds": Task(heads.score_kinds, _scoring_kinds),
     "compositionality": Task(meaning.score_compositionality, _compositionality),
     "relations": Task(meaning.score_relations, _relations),
     "meaning": Task(meaning.score_judgements, _meaning),

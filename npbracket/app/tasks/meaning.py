@@ -11,9 +11,8 @@ import numpy as np
 
 from npbracket.app.config import EvaluateConfig
 from npbracket.app.job import C, Job
-from npbracket.app.tasks.vectors import fitted_to, phrase_vectors
 from npbracket.composition.compositionality import Compositionality
-from npbracket.composition.fitted import fit_composition
+from npbracket.composition.fitted import FittedComposition, fit_composition
 from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.downloads import TERMS, download
 from npbracket.datasets.judgements import (
@@ -27,6 +26,7 @@ from npbracket.errors import NpbracketError
 from npbracket.evaluation.compositionality import compositionality, report_compositionality
 from npbracket.evaluation.judgements import acceptability, similarity
 from npbracket.evaluation.phrase_vectors import PhraseVectors
+from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.relations import PHRASE, classify_relations
 from npbracket.evaluation.report import Report, Row
 from npbracket.space.formats import write_vectors
@@ -154,3 +154,39 @@ def _compositionality(
 ) -> list[Compositionality]:
     corpus = job.corpus if job.config.corpus.path else None
     return compositionality(vectors, phrases, corpus, job.config.compositionality.min_count)
+
+
+def phrase_vectors(job: Job[EvaluateConfig]) -> PhraseVectors:
+    """Return the vectors of `model`, of `encoder.whole`, or else of the fitted `composition`."""
+    encoder = job.config.encoder
+    if job.config.model:
+        return PhraseVectors.of_model(job.model)
+    if encoder.whole:
+        return PhraseVectors.of_encoder(encoder.whole, encoder.revision, job.device)
+    return PhraseVectors.of_composition(job.trainer.composition)
+
+
+def fitted_to(job: Job[C], space: Space) -> FittedComposition:
+    """Fit the run's composition model to a space other than the job's own."""
+    config = job.config
+    return fit_composition(
+        space,
+        config.composition,
+        training=config.training,
+        seed=config.seed,
+        cache_dir=job.cache.root,
+    )
+
+
+def score_reconstruction(job: Job[EvaluateConfig]) -> Report:
+    """Compare composed vectors with the observed vectors of held-out phrases."""
+    if job.config.model:
+        raise NpbracketError(
+            "A saved model keeps no observed phrases. Its run's metrics.json has this result; "
+            "or leave out model, and set composition."
+        )
+    composer, cost = job.composition
+    if not (rows := reconstruction(job.space, composer)):
+        raise NpbracketError("The space has too few observed phrases to hold any out. Add some.")
+    metrics = {"cosine": rows[0]["cosine"], "reconstruction": {row["name"]: row for row in rows}}
+    return Report(rows, metrics | {"cost": cost})

@@ -4,13 +4,14 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from npbracket.app.config import EvaluateConfig
@@ -177,7 +178,17 @@ def _grid(hydra: dict[str, Any]) -> list[dict[str, str]]:
     running = GlobalHydra.instance()  # glob(*) needs its list of config groups
     parser = OverridesParser.create(running.config_loader() if running.is_initialized() else None)
     overrides = parser.parse_overrides(lines + hydra["overrides"]["task"])
-    return [_by_key(job) for job in BasicSweeper.split_arguments(overrides, None)[0]]
+    last_of_each = {override.get_key_element(): override for override in overrides}
+    return [_by_key(job) for job in product(*map(_choices, last_of_each.values()))]
+
+
+def _choices(override: Override) -> list[str]:
+    """List the overrides that a sweep's jobs get in place of this one."""
+    if override.is_sweep_override():
+        values = list(override.sweep_string_iterator())
+    else:
+        values = [override.get_value_element_as_str()]
+    return [f"{override.get_key_element()}={value}" for value in values]
 
 
 def _load(path: Path) -> Any:

@@ -1,4 +1,4 @@
-"""Cross-validate a bracketer, fit it to all the phrases, and save it."""
+"""Training a bracketer of the paper's kind, and counting beforehand so that no GPU is held."""
 
 import logging
 from typing import Any, cast
@@ -6,6 +6,7 @@ from typing import Any, cast
 from npbracket.app.config import TrainConfig
 from npbracket.app.job import Job
 from npbracket.app.tasks.meaning import prepare_judgements
+from npbracket.errors import NpbracketError
 from npbracket.evaluation.coordination import validate_coordinator
 from npbracket.evaluation.cross_validation import CrossValidation
 from npbracket.evaluation.metrics import Metrics, Objective
@@ -13,6 +14,8 @@ from npbracket.evaluation.phrase_vectors import PhraseVectors
 from npbracket.evaluation.reconstruction import reconstruction
 from npbracket.evaluation.report import Report, plot_curves
 from npbracket.evaluation.scoring import Scores
+from npbracket.space.counted import count_rows
+from npbracket.space.settings import COUNTS, SGNS
 
 log = logging.getLogger(__name__)
 
@@ -78,3 +81,17 @@ def _warn_if_nothing_learnt(scores: Scores) -> None:
                 side,
             )
             return
+
+
+def prepare_cache(job: Job[TrainConfig]) -> Report:
+    """Fill the cache with the stages of these settings that run only on CPUs."""
+    corpus, settings = job.corpus, job.config.space
+    if settings.path:
+        raise NpbracketError("task=prepare counts for a new space. Leave out space.path.")
+    patterns = corpus.patterns(job.patterns)
+    if settings.kind == COUNTS:
+        count_rows(corpus, settings)
+    elif settings.kind == SGNS:
+        _ = job.space
+    sizes = {"words": corpus.vocabulary.token_count, "terms": len(corpus.vocabulary.terms)}
+    return Report([sizes | {"patterns": " ".join(patterns), "cache": str(job.cache.root)}], sizes)

@@ -8,7 +8,7 @@ import torch
 from npbracket.bracketing.features.paper import MEASURES, plausibility
 from npbracket.bracketing.features.triples import Triples
 from npbracket.composition.composer import Composer
-from npbracket.language.tagger import is_term, lemma_of
+from npbracket.language.tagger import word_of
 from npbracket.language.tree import LEFT, RIGHT, show_tree
 from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
@@ -35,7 +35,7 @@ def explain(space: Space, composer: Composer, words: Sequence[str]) -> dict[str,
         values = plausibility(space, vectors, triples.parts[head].vectors)[0].tolist()
         rows = space.nearest(vectors, _NEIGHBOURS_SHOWN + len(words))[1][0].tolist()
         keys = [space.keys[row] for row in rows if row not in own_rows][:_NEIGHBOURS_SHOWN]
-        neighbours = [lemma_of(key) if is_term(key) else key for key in keys]
+        neighbours = [word_of(key) for key in keys]
         return Evidence(text, counted | dict(zip(MEASURES, values, strict=True)), neighbours)
 
     readings = {}

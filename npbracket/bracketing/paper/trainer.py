@@ -244,7 +244,10 @@ def usable_phrases(
     if len(kept) < len(phrases):
         log.warning(
             "Using the %d of %d phrases that have %d to %d words and a binary tree.",
-            *(len(kept), len(phrases), fewest, most),
+            len(kept),
+            len(phrases),
+            fewest,
+            most,
         )
     return kept
 
