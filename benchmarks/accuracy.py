@@ -39,7 +39,9 @@ def transfer(space: nb.Space, datasets: Sequence[Path], cache_dir: str | None) -
     """Cross-validate on each dataset, and then fit to all of it and score on the others."""
     rows = []
     for model, features in MODELS.items():
-        trainer = Trainer(space, features=features, classifier=SVM, cache_dir=cache_dir)
+        trainer = Trainer(
+            space, features=features, classifier=SVM, tags="dataset", cache_dir=cache_dir
+        )
         studies = {path.stem: Study.of(trainer, path) for path in datasets}
         for source, study in studies.items():
             table = trainer.table(study.phrases)
@@ -58,7 +60,7 @@ def compare_features(
     space: nb.Space, dataset: Path, choices: Mapping[str, Sequence[str]], cache_dir: str | None
 ) -> Row:
     """Return the cross-validated accuracy of each choice of features."""
-    study = Study.of(Trainer(space, classifier=SVM, cache_dir=cache_dir), dataset)
+    study = Study.of(Trainer(space, classifier=SVM, tags="dataset", cache_dir=cache_dir), dataset)
     table = study.table([name for features in choices.values() for name in features])
     return {label: accuracy(study, table.only(features)) for label, features in choices.items()}
 

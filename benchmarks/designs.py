@@ -64,7 +64,7 @@ def measure(design: Design, data: Path, dataset: Path, cache_dir: str | None) ->
     kind, name, loss = design
     space = build(kind, data, cache_dir)
     model = nb.fit_composition(space, name, training={"loss": loss}, cache_dir=cache_dir)
-    result = nb.cross_validate(dataset, composition=model, cache_dir=cache_dir)
+    result = nb.cross_validate(dataset, composition=model, tags="dataset", cache_dir=cache_dir)
     row = {"space": kind, "model": name, "loss": loss} | result.held_out.row("")
     if name == "wadd" or (kind == "count" and not loss and name != "transweight"):
         shuffled = result.study.with_shuffled_vectors().predict(result.trainer.features)
@@ -132,7 +132,9 @@ def main() -> None:
             write_json(path, measure(design, data, dataset, cache_dir))
         rows.append(json.loads(path.read_bytes()))
     space = build(arguments.spaces[0], data, cache_dir)  # the spaces have the same counts
-    control = nb.cross_validate(dataset, space, features=["pmi", "pos"], cache_dir=cache_dir)
+    control = nb.cross_validate(
+        dataset, space, features=["pmi", "pos"], tags="dataset", cache_dir=cache_dir
+    )
     is_correct = control.held_out.is_correct[control.held_out.is_scored]
     tables = [control.held_out.row("pmi + pos")], against_control(rows, is_correct)
     print(*map(format_table, (*tables, rank_agreement(rows))), sep="\n\n")

@@ -29,7 +29,7 @@ def main() -> None:
     arguments = parser.parse_args()
     phrases, cache_dir = nb.read_phrases(arguments.dataset), arguments.cache_dir
     space = nb.Space.build(arguments.corpus, cache_dir=cache_dir, patterns=patterns_needed(RICH))
-    trainer = Trainer(space, cache_dir=cache_dir)
+    trainer = Trainer(space, tags="dataset", cache_dir=cache_dir)
     study = Study.of(trainer, phrases)
     rows: list[Row] = []
     for name, features in APPROACHES.items():

@@ -1,4 +1,4 @@
-# docs/configuration.md explains every key. Their types and defaults are in the schema.
+# docs/settings.md explains every key. Their types and defaults are in the schema.
 defaults:
   - evaluate_schema
   - both_scripts

@@ -4,9 +4,7 @@ import doctest
 import inspect
 import json
 import pickle
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -39,29 +37,6 @@ def bundled():
 @pytest.fixture
 def tiny_is_bundled(monkeypatch, tiny_space):
     monkeypatch.setattr(trainer, "_bundled_space", lambda _: tiny_space)
-
-
-def test_the_manuals_notebook_runs(
-    tiny_space, tiny_is_bundled, tiny_corpus_file, tiny_dataset_file, tmp_path, monkeypatch
-):
-    """Only the data is smaller: the planted corpus and phrases, and words that they have."""
-    monkeypatch.chdir(tmp_path)
-    page = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
-    code = "\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S))
-    smaller = {
-        "nb.Space.load()": f"nb.Space.build({str(tiny_corpus_file)!r}, dimensions=8, patterns=[])",
-        '"phrases.tsv"': repr(str(tiny_dataset_file)),
-        "cv=5": "cv=2",
-        "red car": "hot tea",
-        '"car"': '"tea"',
-        "live fish) transporter": "wild fish) tanker",
-    }
-    for old, new in smaller.items():
-        assert old in code
-        code = code.replace(old, new)
-    exec(code, names := {})
-    assert min(names["result"].accuracy, names["search"].best_score_) > 0.9
-    assert nb.Bracketer.load("model").bracket("crude oil bank")[0].bracketing == "left"
 
 
 def test_the_docstrings_examples_hold(bundled, monkeypatch):

@@ -99,7 +99,7 @@ class SweepSettings:
 
 @dataclass
 class Config:
-    """The settings that both scripts take. docs/configuration.md explains each."""
+    """The settings that both scripts take. docs/settings.md explains each."""
 
     task: str = "bracketing"
     dataset: DatasetSettings = field(default_factory=DatasetSettings)

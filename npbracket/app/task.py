@@ -47,7 +47,7 @@ class Task:
         """Refuse ignored settings, since the result would be taken for theirs."""
         if not (ignored := self.ignored(config)):
             return
-        advice = "Leave it out; docs/configuration.md says what each task reads."
+        advice = "Leave it out; docs/settings.md says what each task reads."
         if "model" in ignored and "predictions" in changed_settings(config):
             advice = "Give model or predictions, not both."
         elif "model" in ignored:

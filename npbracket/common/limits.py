@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/formats.md lists them for users."""
+"""Sizes past which input is refused. The README lists them for users."""
 
 MAX_LINE_CHARACTERS = 1_000_000  # raw corpus text has no such limit
 MAX_CELL_CHARACTERS = 1_000_000  # a quoted cell that runs over several lines

@@ -92,7 +92,7 @@ def fit_composition(
 
     `model` is a registered name, with its `options`, or an instance of your own `Composition`,
     which is copied and left as it is. `training` holds the `training` keys of
-    docs/configuration.md, such as `{"loss": "contrastive"}`. A model given by name is cached.
+    docs/settings.md, such as `{"loss": "contrastive"}`. A model given by name is cached.
 
     >>> space = Space.load()
     >>> model = fit_composition(space, "lexfunc", ridge=1)

@@ -41,7 +41,7 @@ class SpaceOptions(TypedDict, total=False):
 
 @dataclass
 class SpaceSettings:
-    """Which words and phrases get a vector, and how. docs/spaces.md explains every setting."""
+    """Which words and phrases get a vector, and how. docs/settings.md explains every setting."""
 
     nouns: int = 8000
     adjectives: int = 4000

@@ -242,7 +242,7 @@ class Space:
     ) -> "Space":
         """Build a space from a file or folder of text, or take it from the cache.
 
-        `settings` are the `space` keys of docs/configuration.md, such as `dimensions=300`, and
+        `settings` are the `space` keys of docs/settings.md, such as `dimensions=300`, and
         `corpus` holds the `corpus` keys, such as `{"encoding": "latin-1"}`. Every pattern of word
         pairs is counted, so that any feature set can use the space; `patterns=[]` counts only
         neighbouring words, which is quicker.

@@ -1,4 +1,4 @@
-"""Runs the code blocks of docs/own-model.md, as a reader would. Only the data is smaller."""
+"""Runs the code blocks of docs/add-a-model.md, as a reader would. Only the data is smaller."""
 
 import csv
 import json
@@ -13,13 +13,14 @@ import yaml
 
 from npbracket import Bracketer, NpbracketError
 from npbracket.app import cli, evaluate, train
+from npbracket.app.task import EVALUATION_TASKS
 from npbracket.bracketing.classifiers import CLASSIFIERS
 from npbracket.bracketing.features import FEATURE_SETS
 from npbracket.composition.base import MODELS
 from npbracket.composition.losses import LOSSES
 
-TUTORIAL = (Path(__file__).parents[2] / "docs/own-model.md").read_text(encoding="utf-8")
-BLOCKS = re.findall(r"^(?:`([\w/.]+)`[^\n]*:\n\n)?```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S)
+TUTORIAL = (Path(__file__).parents[2] / "docs/add-a-model.md").read_text(encoding="utf-8")
+BLOCKS = re.findall(r"(?:`([\w/]+\.(?:py|yaml))`:\n\n)?^```(\w+)\n(.*?)^```", TUTORIAL, re.M | re.S)
 PROGRAMS = {"npbracket": cli, "npbracket-train": train, "npbracket-evaluate": evaluate}
 
 
@@ -28,6 +29,7 @@ def forget_plugins():
     for registry in (MODELS, LOSSES, FEATURE_SETS, CLASSIFIERS):
         for name in [n for n, part in registry.items() if part.__module__ in ("blend", "parts")]:
             del registry[name]
+    EVALUATION_TASKS.pop("nearest", None)
     for module in ("blend", "parts"):
         sys.modules.pop(module, None)
 
@@ -45,6 +47,7 @@ def follow(run_in_process, tiny_files, tiny_dataset_file, tmp_path, monkeypatch,
     def run(line):
         program, *arguments = shlex.split(line.replace("n_trials=6", "n_trials=2"))
         arguments += small if program == "npbracket-train" else []
+        arguments += small[:1] if "task=nearest" in arguments else []
         forget_plugins()
         outcome = run_in_process(PROGRAMS[program].main, arguments)
         assert outcome.error is None, line
@@ -89,7 +92,8 @@ def test_the_page_leads_from_a_new_model_to_a_tuned_named_row_and_a_figure(
     assert any(path.read_bytes().startswith(b"%PDF") for path in tmp_path.glob("report/figures/*"))
     assert json.loads((tmp_path / "ridge/metrics.json").read_text())["accuracy"] > 0.9
 
-    *_, from_python, from_command, _ = printed
+    *_, from_python, from_command, _, from_task = printed
+    assert re.search(r"^(fresh|hot|coffee|cafe|milk|sugar|bread)", from_task, re.M)
     assert re.sub("[()]", "", from_python) == "blood pressure monitor\n"
     assert from_command.startswith(from_python.strip())
 

@@ -1,4 +1,4 @@
-"""The figures in docs/formats.md. NPBRACKET_DATA names the folder of the data."""
+"""The phrases that real treebanks give. NPBRACKET_DATA names the folder of the data."""
 
 import os
 from pathlib import Path
