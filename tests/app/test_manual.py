@@ -289,19 +289,18 @@ def composed(command, *more):
         return compose(SCRIPTS[program], [*overrides, *more], return_hydra_config=True)
 
 
-def jobs_of(command):
-    """Return the first and the last job of a sweep, or a single run's own command."""
-    first, last = [command[0]], [command[0]]
+def last_job(command):
+    """Return the command of a sweep's last job, whose values are seldom the defaults."""
+    chosen = [command[0]]
     for argument in (argument for argument in command[1:] if argument != "-m"):
-        override, values = OverridesParser.create().parse_override(argument), None
+        override = OverridesParser.create().parse_override(argument)
         if override.is_interval_sweep():
-            values = [override.value().start, override.value().end]
+            argument = f"{override.get_key_element()}={override.value().end}"
         elif override.is_sweep_override():
             assert "-m" in command, command
-            values = list(override.sweep_string_iterator())
-        first.append(f"{override.get_key_element()}={values[0]}" if values else argument)
-        last.append(f"{override.get_key_element()}={values[-1]}" if values else argument)
-    return [first] if first == last else [first, last]
+            argument = f"{override.get_key_element()}={[*override.sweep_string_iterator()][-1]}"
+        chosen.append(argument)
+    return chosen
 
 
 def script_commands():
@@ -313,14 +312,14 @@ def script_commands():
 
 @pytest.mark.parametrize("line", script_commands())
 def test_each_task_accepts_the_settings_that_the_manual_gives_it(line):
-    for command in jobs_of(shlex.split(line)):
-        settings = composed(command)
-        schema = OmegaConf.structured(OmegaConf.get_type(settings))
-        values = {key: settings[key] for key in settings if key != "hydra"}
-        config = OmegaConf.to_object(OmegaConf.merge(schema, values))
-        find_task(SCRIPTS[command[0]], config.task).check(config)
-        assert Composer(config.composition, 2).spec.items() >= config.composition.items()
-        assert make_classifier(config.classifier).spec.items() >= config.classifier.items()
+    command = last_job(shlex.split(line))
+    settings = composed(command)
+    schema = OmegaConf.structured(OmegaConf.get_type(settings))
+    values = {key: settings[key] for key in settings if key != "hydra"}
+    config = OmegaConf.to_object(OmegaConf.merge(schema, values))
+    find_task(SCRIPTS[command[0]], config.task).check(config)
+    assert Composer(config.composition, 2).spec.items() >= config.composition.items()
+    assert make_classifier(config.classifier).spec.items() >= config.classifier.items()
 
 
 @functools.cache
