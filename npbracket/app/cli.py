@@ -1,15 +1,12 @@
 """The npbracket command. Its subcommands import what they need, so --help is instant."""
 
 import argparse
-import gc
 import io
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
-from npbracket.app.quitting import quitting_quietly
+from npbracket.app.quitting import import_quickly, quitting_quietly
 from npbracket.common.reading import UTF8
 
 
@@ -145,19 +142,4 @@ def main(argv: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     with quitting_quietly():
-        _import_command(arguments.command).run(arguments)
-
-
-def _import_command(name: str) -> ModuleType:
-    """Import a subcommand with the garbage collector kept off the objects that torch makes.
-
-    They last as long as the process, and searching them takes a fifth of a short command's time.
-    """
-    if "torch" in sys.modules or not gc.isenabled():  # another program has called main
-        return import_module(f"npbracket.app.commands.{name}")
-    gc.disable()
-    try:
-        return import_module(f"npbracket.app.commands.{name}")
-    finally:
-        gc.freeze()
-        gc.enable()
+        import_quickly(f"npbracket.app.commands.{arguments.command}").run(arguments)

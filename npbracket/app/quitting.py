@@ -1,12 +1,30 @@
-"""How the commands end when something stops them."""
+"""How the commands start quickly, and end when something stops them."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from npbracket.errors import NpbracketError, explaining_device_errors
+
+
+def import_quickly(name: str) -> ModuleType:
+    """Import a module with the garbage collector kept off the objects that torch makes.
+
+    They last as long as the process, and searching them takes a fifth of a short command's time.
+    """
+    if "torch" in sys.modules or not gc.isenabled():  # another program has called main
+        return import_module(name)
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def describe(error: Exception) -> str:
