@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 # A full CPU, a full cuBLAS and a bad driver are plain RuntimeErrors, known only by their text.
@@ -11,6 +12,7 @@ _GPU_FAILURE = re.compile(
     r"CUDA (error|driver|unknown error)|NVIDIA driver|No CUDA GPUs|cuDNN error|cusolver error"
     r"|cudaGetDeviceCount"
 )
+_SHOWN_CHARACTERS = 80
 
 
 class NpbracketError(Exception):
@@ -25,10 +27,25 @@ class DeviceError(NpbracketError):
     """Memory ran out, or the GPU or its driver failed."""
 
 
-def line_error(path: Path | str, line: int, problem: str) -> NpbracketError:
-    """Make an error that names a file and a line. `problem` should end with the remedy."""
-    name = "standard input" if str(path) == "-" else path
-    return NpbracketError(f"{name}, line {line}: {problem}")
+@dataclass(frozen=True)
+class Place:
+    """A line of a file, or a record of one whose lines mean nothing."""
+
+    path: Path
+    line: int
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        name = "standard input" if str(self.path) == "-" else self.path
+        return f"{name}, {self.unit} {self.line}"
+
+    def error(self, problem: str) -> NpbracketError:
+        return NpbracketError(f"{self}: {problem}")
+
+
+def quoted(text: str) -> str:
+    """Quote a user's text for a message, cut short if it is long."""
+    return repr(text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…")
 
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:

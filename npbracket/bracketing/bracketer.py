@@ -16,7 +16,7 @@ from npbracket.common.artifacts import read_artifact, replacing, write_artifact
 from npbracket.common.limits import MAX_ALTERNATIVES
 from npbracket.common.writing import write_text
 from npbracket.composition.composer import Composer
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, quoted
 from npbracket.language.phrase import Phrase
 from npbracket.language.terms import Terms, indexed
 from npbracket.language.tree import read_spans
@@ -127,7 +127,7 @@ class Bracketer:
         try:
             phrase = self.model.split(" ".join(words))
         except Refusal as refusal:
-            raise NpbracketError(f"Cannot compose {text[:80]!r}: {refusal}.") from None
+            raise NpbracketError(f"Cannot compose {quoted(text)}: {refusal}.") from None
         given = Phrase(tuple(words), spans).without_first(len(phrase.determiners))
         return replace(phrase, spans=given.spans)
 

@@ -19,10 +19,9 @@ from npbracket.bracketing.paper import tokens
 from npbracket.bracketing.paper.trainer import Trainer
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
-from npbracket.language.tree import BRACKETING_NAMES
+from npbracket.language.tree import BRACKETING_NAMES, NAMED_TREES
 from npbracket.language.typography import without_outer_marks
 
-_TREES = {name: tree for tree, name in BRACKETING_NAMES.items()}
 _SIDES = {"left": "left", "right": "right", "0": "left", "1": "right"}
 _PHRASES_AT_ONCE = 2048
 
@@ -130,7 +129,7 @@ class BracketingClassifier(ClassifierMixin, _OnPhrases):
             raise SampleError(
                 f"The labels must be 'left' and 'right', or 0 and 1. These are {classes[:5]}."
             )
-        trees = [_TREES[sides[classes.index(label)]] for label in labels]
+        trees = [NAMED_TREES[sides[classes.index(label)]] for label in labels]
         labelled = map(Phrase.of_tree, phrases, trees)
         self.bracketer_ = Bracketer.train(labelled, **self.get_params(deep=False))
         self.classes_ = np.array(classes)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from npbracket.common.limits import MAX_LINE_CHARACTERS, MAX_RECORD_CHARACTERS
-from npbracket.errors import NpbracketError, line_error
+from npbracket.errors import NpbracketError, Place
 
 log = logging.getLogger(__name__)
 
@@ -99,9 +99,7 @@ def check_decoded(text: str, path: Path, first_line: int, encoding: str) -> None
         raise NpbracketError(
             f"{path} is a {suffix} file, not text. Save what it holds as CSV or plain text."
         )
-    raise line_error(
-        path,
-        first_line + text.count("\n", 0, found.start()),
+    raise Place(path, first_line + text.count("\n", 0, found.start())).error(
         f"this is not {'UTF-8' if encoding == UTF8 else encoding} text. Save it as UTF-8, or "
         "set its encoding (such as cp1252 or utf-16) with the `encoding` setting or flag. "
         "If it is no text at all, leave it out.",
@@ -126,7 +124,9 @@ def checked_line(line: str, path: Path, number: int, encoding: str, max_characte
     """Refuse an undecoded or overlong line, and drop the byte-order mark of a joined file."""
     check_decoded(line, path, number, encoding)
     if len(line) > max_characters:
-        raise line_error(path, number, f"the line is over {max_characters:,} characters. Split it.")
+        raise Place(path, number).error(
+            f"the line is over {max_characters:,} characters. Split it."
+        )
     return line.lstrip("\ufeff")
 
 

@@ -17,7 +17,7 @@ from npbracket.composition.base import Composition, Constituent
 from npbracket.composition.composer import Composer, Spec
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, quoted
 from npbracket.language.tree import Tree, is_binary, last_word, read_spans, tree_of_spans
 from npbracket.space.space import Space
 
@@ -123,7 +123,7 @@ def _parse(text: str) -> tuple[list[str], Tree]:
     try:
         words, spans = read_spans(text if isinstance(text, str) else "")
     except NpbracketError:
-        raise NpbracketError(f"The brackets of {text[:80]!r} do not match.") from None
+        raise NpbracketError(f"The brackets of {quoted(text)} do not match.") from None
     if not (
         0 < len(words) <= MAX_TREE_DEPTH and is_binary(tree := tree_of_spans(spans, len(words)))
     ):

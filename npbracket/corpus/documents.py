@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from npbracket.common.limits import MAX_RECORD_CHARACTERS
 from npbracket.common.reading import read_csv, read_lines
-from npbracket.errors import NpbracketError, line_error
+from npbracket.errors import NpbracketError, Place
 
 RECORD_FORMATS = JSONL, CSV, PARQUET = "jsonl", "csv", "parquet"
 _PARQUET_ROWS = 1024
@@ -76,7 +76,7 @@ def _json_records(path: Path, start: int, first: str, rest: Iterator[str]) -> _R
             value = None
         if not isinstance(value, dict | list):
             problem = f"this is not one whole JSON object or array. Mend it, {_OR_RAW_TEXT}"
-            raise line_error(path, number, problem)
+            raise Place(path, number).error(problem)
         for n, item in enumerate(value if isinstance(value, list) else [value], 1):
             place = f"record {n}" if is_array else f"line {number}"
             yield place, item if isinstance(item, dict) else {"text": item}

@@ -18,7 +18,7 @@ from npbracket.corpus.blocks import PIECE_BYTES, cut_into_blocks, read_utf8
 from npbracket.corpus.shards import Shard, settle_sentences
 from npbracket.corpus.tagged_columns import TOKEN_ID, TaggedColumns, is_markup, split_cells
 from npbracket.corpus.tagging import plain_forms, terms_of
-from npbracket.errors import line_error
+from npbracket.errors import Place
 from npbracket.language.tagger import ADJECTIVE, ADVERB, NO_TERM, NOUN, VERB
 
 _UNIVERSAL_TAGS = {"NOUN": NOUN, "PROPN": NOUN, "ADJ": ADJECTIVE, "VERB": VERB, "ADV": ADVERB}
@@ -77,7 +77,7 @@ def check_lines(path: Path, encoding: str, columns: TaggedColumns) -> None:
             _parse_line(line, columns)
         except ValueError as error:
             problem = f"{error}. Mend the line, or set corpus.format=text if this is raw text."
-            raise line_error(path, number, problem) from None
+            raise Place(path, number).error(problem) from None
 
 
 def _cells_used(columns: TaggedColumns) -> slice:

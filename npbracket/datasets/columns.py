@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, zip_longest
 
-from npbracket.datasets.source import Place, quoted
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place, quoted
 
 VAGUE_NAMES = ("text", "words")  # these head descriptions as often as they head phrases
 _SHOWN_COLUMNS = 30

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from npbracket.common.reading import UTF8, format_suffix
-from npbracket.datasets.source import CONLLU_SUFFIXES, Place, Source, quoted, read_files
-from npbracket.errors import NpbracketError
+from npbracket.datasets.source import CONLLU_SUFFIXES, Source, read_files
+from npbracket.errors import NpbracketError, Place, quoted
 
 log = logging.getLogger(__name__)
 

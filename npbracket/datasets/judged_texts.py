@@ -7,6 +7,7 @@ from pathlib import Path
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.common.reading import UTF8
 from npbracket.datasets.all_phrases.from_penn import written_text
+from npbracket.datasets.all_phrases.stretch import join_tokens
 from npbracket.datasets.conllu import Sentence, is_conllu, read_dependency_trees, subtree
 from npbracket.datasets.penn import is_penn, read_trees
 from npbracket.datasets.source import read_files
@@ -46,8 +47,9 @@ def _subtrees(sentence: Sentence) -> Iterator[tuple[str, bool]]:
 
     def text(positions: Sequence[int]) -> str:
         ordered = sorted(positions)
-        spaced = {n for n in ordered if tokens[n].is_spaced or n + 1 not in ordered}
-        return "".join(f"{tokens[n].word} " if n in spaced else tokens[n].word for n in ordered)
+        return join_tokens(
+            (tokens[n].word, tokens[n].is_spaced or n + 1 not in ordered) for n in ordered
+        )
 
     for head, token in enumerate(tokens):
         own = dependents[head]

@@ -11,10 +11,10 @@ from typing import TypeVar
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema, mostly, plain_name
 from npbracket.datasets.layout import Row
-from npbracket.datasets.source import Source, quoted, read_files
+from npbracket.datasets.source import Source, read_files
 from npbracket.datasets.table import read_table
 from npbracket.datasets.unlabelled import ListedPhrase, read_list
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, quoted
 
 _NUMBER = r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
 _TEXT = rf"(?!{_NUMBER}$).+"

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema
-from npbracket.datasets.source import quoted, read_files
+from npbracket.datasets.source import read_files
 from npbracket.datasets.table import read_table
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, quoted
 
 KINDS = {"last": (False, True), "first": (True, False)}
 KINDS |= {"both": (True, True), "neither": (False, False)}

@@ -10,9 +10,8 @@ from typing import Any
 
 from npbracket.datasets.columns import VAGUE_NAMES, Column, Positions, Schema, plain_name
 from npbracket.datasets.records import Record, filled_records, usual_separator, wrapped_row
-from npbracket.datasets.source import Place, quoted
 from npbracket.datasets.workbooks import UNCALCULATED
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place, quoted
 
 _RULE = re.compile(r"(:?-{3,}:?)?")  # under the header of a Markdown table
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from npbracket.common.limits import MAX_TREE_DEPTH
 from npbracket.common.reading import format_suffix
-from npbracket.datasets.source import PENN_SUFFIXES, Place, Source, quoted
+from npbracket.datasets.source import PENN_SUFFIXES, Source
+from npbracket.errors import Place, quoted
 from npbracket.language.tree import escape_brackets, unescape_brackets
 
 # A word may have brackets of its own: Acme(r), or :\) in a file that escapes them.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.datasets.columns import Column, ColumnNames, Schema
 from npbracket.datasets.layout import Row
-from npbracket.datasets.source import Place, Source, quoted
+from npbracket.datasets.source import Source
 from npbracket.datasets.table import read_table
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place, quoted
 from npbracket.language.english import CONJUNCTIONS, DETERMINERS
 from npbracket.language.phrase import Phrase, count_determiners, listed_kinds
 from npbracket.language.tree import (

@@ -14,9 +14,9 @@ from npbracket.datasets.columns import ColumnNames
 from npbracket.datasets.penn import Node
 from npbracket.datasets.phrase_table import table_phrases, without_determiners
 from npbracket.datasets.plain_phrases import agreed_phrases, plain_phrases
-from npbracket.datasets.source import Source, quoted, read_files
+from npbracket.datasets.source import Source, read_files
 from npbracket.datasets.treebanks import is_treebank, read_treebanks
-from npbracket.errors import NpbracketError, check_choice
+from npbracket.errors import NpbracketError, check_choice, quoted
 from npbracket.language.phrase import Phrase
 from npbracket.language.tree import crosses
 

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 from npbracket.common.limits import MAX_CELL_CHARACTERS, MAX_LINE_CHARACTERS
 from npbracket.common.reading import checked_line, open_input, read_csv, read_lines
 from npbracket.common.writing import without_formula_guard
-from npbracket.datasets.source import Place
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place
 
 log = logging.getLogger(__name__)
 

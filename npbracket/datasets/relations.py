@@ -10,9 +10,9 @@ import numpy as np
 
 from npbracket.common.reading import UTF8
 from npbracket.datasets.columns import Column, ColumnNames, Schema
-from npbracket.datasets.source import Place, read_files
+from npbracket.datasets.source import read_files
 from npbracket.datasets.table import Row, read_table
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place, quoted
 
 _TRAINING, _VALIDATION, _TEST = "training", "validation", "test"
 _PARTS = {
@@ -102,7 +102,7 @@ def _compound(row: Row, part_of_file: str | None) -> Compound:
         raise row.place.error("expected two words and a relation. Fill in or remove the row.")
     part = _PARTS.get(row[_PART].lower()) if _PART in row.cells else part_of_file
     if _PART in row.cells and not part:
-        raise row.place.error(f"{row[_PART][:40]!r} is no part. Write train, val or test.")
+        raise row.place.error(f"{quoted(row[_PART])} is no part. Write train, val or test.")
     relation = unicodedata.normalize("NFKC", row[_RELATION]).lower().removesuffix(".")
     return Compound(modifier, head, relation, part, row.place)
 
@@ -113,7 +113,7 @@ def _split(name: str, listed: Sequence[Compound], seed: int) -> RelationSplit:
     if not 2 <= len(relations) <= len(compounds) / 2:
         raise NpbracketError(
             f"{name} has {len(compounds)} compounds and {len(relations)} relations, such as "
-            f"{compounds[0].relation[:40]!r}. There must be at least two relations, and several "
+            f"{quoted(compounds[0].relation)}. There must be at least two relations, and several "
             "compounds for each. If the wrong column was read, head the right one relation."
         )
     for compound in compounds:
@@ -146,7 +146,7 @@ def _distinct(compounds: Sequence[Compound]) -> list[Compound]:
         for here, there in [(compound.relation, first.relation), (compound.part, first.part)]:
             if here != there:
                 raise NpbracketError(
-                    f"{compound.place}: {' '.join(compound.words)[:80]!r} is under "
+                    f"{compound.place}: {quoted(' '.join(compound.words))} is under "
                     f"{here or 'no part'} here, and under {there or 'no part'} at {first.place}. "
                     "Keep one of the two."
                 )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from npbracket.common.reading import STANDARD_INPUT, format_suffix, list_files, read_lines
-from npbracket.errors import NpbracketError
+from npbracket.common.reading import format_suffix, list_files, read_lines
+from npbracket.errors import NpbracketError, Place
 
 log = logging.getLogger(__name__)
 
@@ -19,28 +19,6 @@ _DATA_SUFFIXES = (".txt", *TABLE_SUFFIXES, *CONLLU_SUFFIXES, ".dp", *PENN_SUFFIX
 _NOTE_NAMES = "README|LICEN[CS]E|COPYING|CHANGELOG"
 # LICENSE-CC.txt is a note and license_plates.txt is data. ~$ starts Excel's lock files.
 _NOTE = re.compile(rf"((?i:{_NOTE_NAMES})|({_NOTE_NAMES})[-_.][^.]*)(\.(?i:txt|md|rst))?|~\$.*")
-_SHOWN_CHARACTERS = 80
-
-
-@dataclass(frozen=True)
-class Place:
-    """A line of a file, or a record of one whose lines mean nothing."""
-
-    path: Path
-    line: int
-    unit: str = "line"
-
-    def __str__(self) -> str:
-        name = "standard input" if self.path == STANDARD_INPUT else self.path
-        return f"{name}, {self.unit} {self.line}"
-
-    def error(self, problem: str) -> NpbracketError:
-        return NpbracketError(f"{self}: {problem}")
-
-
-def quoted(text: str) -> str:
-    """Quote a user's text for a message, cut short if it is long."""
-    return repr(text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…")
 
 
 @dataclass(frozen=True)

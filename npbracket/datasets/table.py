@@ -10,8 +10,9 @@ from npbracket.common.reading import format_suffix
 from npbracket.datasets.columns import Schema
 from npbracket.datasets.layout import Layout, Row, find_header, layout_by_values
 from npbracket.datasets.records import Record, filled_records, look_ahead, split_rows
-from npbracket.datasets.source import WORKBOOK_SUFFIXES, Place, Source
+from npbracket.datasets.source import WORKBOOK_SUFFIXES, Source
 from npbracket.datasets.workbooks import workbook_rows
+from npbracket.errors import Place
 
 _JSON_START = re.compile(r"""\s*+\[?\s*+\{\s*+(["']|$)|\s*+\[\s*+("|\]?$)""")
 _ERROR_CELL = re.compile(

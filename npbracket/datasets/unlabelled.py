@@ -24,9 +24,10 @@ from npbracket.datasets.records import (
     stream_lines,
     usual_separator,
 )
-from npbracket.datasets.source import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Place
+from npbracket.datasets.source import TABLE_SUFFIXES, WORKBOOK_SUFFIXES
 from npbracket.datasets.table import is_json, json_rows, spreadsheet_error, table_rows
 from npbracket.datasets.workbooks import workbook_rows
+from npbracket.errors import Place
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from npbracket.common.reading import format_suffix, open_input
 from npbracket.datasets.records import Record
-from npbracket.datasets.source import Place
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place
 
 UNCALCULATED = "#UNCALCULATED!"
 """This stands for a formula that was saved without its value."""

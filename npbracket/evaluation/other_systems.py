@@ -14,12 +14,12 @@ from npbracket.datasets.all_phrases.from_penn import settled_spans
 from npbracket.datasets.columns import Column, Schema
 from npbracket.datasets.layout import Row
 from npbracket.datasets.penn import Node, placed_trees
-from npbracket.datasets.source import Place, Source, read_files
+from npbracket.datasets.source import Source, read_files
 from npbracket.datasets.table import read_table
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, Place, quoted
 from npbracket.evaluation.scoring import answer_with
 from npbracket.language.phrase import Phrase, count_determiners
-from npbracket.language.tree import BRACKETING_NAMES, read_spans, tree_of_spans, unescape_brackets
+from npbracket.language.tree import NAMED_TREES, read_spans, tree_of_spans, unescape_brackets
 from npbracket.language.typography import plain_typography
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,6 @@ _SCHEMA = Schema(
     optional=[_PROBABILITY],
     advice="Head the trees' column predicted, or write one tree a line: (olive oil) bottle.",
 )
-_SIDES = {name: tree for tree, name in BRACKETING_NAMES.items()}
 _LABELLED = re.compile(r"\s*\([(\s]*(TOP|ROOT|S|SINV|FRAG|NP|NML|ADJP|VP|PP)\s*\([^a-z\s()]+[\s(]")
 _NEXT_CELL = re.compile(r"\)[\t,;]\s*[^\s()]")
 # Tokenisers split, respell or drop these marks.
@@ -88,7 +87,7 @@ def _distinct(predictions: Iterator[_Prediction]) -> dict[tuple[str, ...], _Pred
         first = by_words.setdefault(_lowered(prediction.phrase.words), prediction)
         if first.phrase.spans != prediction.phrase.spans:
             raise prediction.place.error(
-                f"{prediction.phrase.text[:80]!r} has another tree in {first.place}. "
+                f"{quoted(prediction.phrase.text)} has another tree in {first.place}. "
                 "Keep one of the two."
             )
     return by_words
@@ -107,12 +106,12 @@ def _predictions(source: Source) -> Iterator[_Prediction]:
 
 def _phrase(row: Row) -> Phrase | None:
     written = row[_PREDICTED] if _PREDICTED in row.cells else row[_TREE] or row[_SIDE]
-    if written.lower() in _SIDES:
+    if written.lower() in NAMED_TREES:
         words = row[_PHRASE].split()
         words = words[count_determiners(words) :] if len(words) > 3 else words
         if len(words) != 3:
             raise row.place.error(f"{written} needs three words under the heading phrase.")
-        return Phrase.of_tree(words, _SIDES[written.lower()])
+        return Phrase.of_tree(words, NAMED_TREES[written.lower()])
     if _LABELLED.match(written):
         trees = placed_trees([(row.place, f"({written})")])
         return next((_unlabelled(node) for _, node in trees), None)
@@ -136,7 +135,7 @@ def _probability(row: Row) -> float | None:
     with suppress(ValueError):
         if 0 <= (probability := float(cell.replace(",", "."))) <= 1:
             return probability
-    raise row.place.error(f"{cell[:40]!r} is no probability. Write a number from 0 to 1.")
+    raise row.place.error(f"{quoted(cell)} is no probability. Write a number from 0 to 1.")
 
 
 def _answer(gold: Phrase, prediction: _Prediction) -> Bracketing:

@@ -12,7 +12,7 @@ from npbracket.bracketing.bracketer import Bracketer
 from npbracket.common.encoder import load_encoder
 from npbracket.common.progress import progress
 from npbracket.composition.fitted import FittedComposition
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, quoted
 from npbracket.language.phrase import by_length
 from npbracket.language.tagger import word_of
 from npbracket.language.tree import Tree, is_binary
@@ -78,7 +78,7 @@ class PhraseVectors:
         if not (found := self.find(list(dict.fromkeys(phrases)))):
             raise NpbracketError(
                 f"The model has a vector for none of the phrases, such as "
-                f"{' '.join(phrases[0])[:80]!r}. It must know their words, and a composition "
+                f"{quoted(' '.join(phrases[0]))}. It must know their words, and a composition "
                 "model takes at most two."
             )
         zeros = np.zeros_like(next(iter(found.values())))

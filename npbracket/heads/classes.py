@@ -14,8 +14,8 @@ from npbracket.common.artifacts import Arrays, pack_strings, unpack_strings
 from npbracket.common.progress import progress
 from npbracket.common.tensors import unit
 from npbracket.heads.settings import SIGNAL_WEIGHTS
-from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, FormStream, form_of, tally
-from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, RARE, Forms, FormStream, form_of
+from npbracket.space.sparse_matrix import SparseMatrix, tally, truncated_svd
 
 _SEED_WORDS, _SEED_CONTEXTS, _SEED_DIMENSIONS = 3000, 500, 50
 _ROUNDS = 15

@@ -18,8 +18,9 @@ from npbracket.corpus.patterns import PatternCounts, pack_ids
 from npbracket.heads.classes import WordClasses
 from npbracket.heads.lsa import LOCAL, build_lsa, learn_composition
 from npbracket.heads.settings import NEIGHBOUR_TRAITS, TRAITS, HeadSettings
-from npbracket.heads.text import BOUNDARY, FIRST_WORD, FormStream, tally
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, FormStream
 from npbracket.language.english import HEAD_CUES
+from npbracket.space.sparse_matrix import tally
 
 _PRIOR_COUNT = 5  # a word this rare leans as much on its classes as on its own neighbours
 _TRAIT_STEP, _VECTOR_STEP = 1 / 6, 1 / 31  # values are kept as small integers, which compress

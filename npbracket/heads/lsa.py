@@ -17,8 +17,8 @@ from npbracket.common.tensors import chunks, unit
 from npbracket.composition import Constituent, Examples
 from npbracket.composition.linear import FullAdd
 from npbracket.heads.settings import HeadSettings
-from npbracket.heads.text import BOUNDARY, FIRST_WORD, Forms, FormStream, tally
-from npbracket.space.sparse_matrix import SparseMatrix, truncated_svd
+from npbracket.heads.text import BOUNDARY, FIRST_WORD, Forms, FormStream
+from npbracket.space.sparse_matrix import SparseMatrix, tally, truncated_svd
 from npbracket.space.weighting import log_entropy
 
 LOCAL, GLOBAL = "local", "global"

@@ -12,8 +12,9 @@ from npbracket.common.cache import fingerprint
 from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.raw_text import tokens_of
-from npbracket.errors import NpbracketError
+from npbracket.errors import NpbracketError, quoted
 from npbracket.language.tagger import plain_form
+from npbracket.space.sparse_matrix import tally
 
 BOUNDARY, RARE = 0, 1
 FIRST_WORD = 2
@@ -32,7 +33,7 @@ def is_word(token: str) -> bool:
 def split_words(sentence: str) -> list[str]:
     """Split a sentence as corpus text is split, and drop the punctuation."""
     if not (words := [token for token in tokens_of(sentence) if is_word(token)]):
-        raise NpbracketError(f'{sentence[:40]!r} holds no word. Give some, such as "green car".')
+        raise NpbracketError(f'{quoted(sentence)} holds no word. Give some, such as "green car".')
     return words
 
 
@@ -120,8 +121,3 @@ class FormStream:
             spellings = [token for sentence in self._extra for token in sentence]
             starts = np.cumsum([0, *map(len, self._extra[:-1])])
             yield spellings, np.arange(len(spellings)), starts
-
-
-def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    """Count how often each (row, column) occurs."""
-    return sparse.coo_array((np.ones(len(rows)), (rows, columns)), shape=shape).tocsr()

@@ -15,6 +15,7 @@ Span = tuple[int, int]
 LEFT: Tree = ((0, 1), 2)
 RIGHT: Tree = (0, (1, 2))
 BRACKETING_NAMES: dict[Tree, str] = {LEFT: "left", RIGHT: "right"}
+NAMED_TREES = {name: tree for tree, name in BRACKETING_NAMES.items()}
 
 OUTSIDE, UNKNOWN_HEAD = -1, -2
 """In arcs, these stand for a head that is outside the phrase, and for one that is not known."""

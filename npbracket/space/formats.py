@@ -10,7 +10,7 @@ from xopen import xopen
 
 from npbracket.common.reading import UTF8, format_suffix, open_input
 from npbracket.common.writing import atomic_file
-from npbracket.errors import NpbracketError, check_choice, line_error
+from npbracket.errors import NpbracketError, Place, check_choice
 from npbracket.space.vector_rows import (
     FLOAT,
     binary_rows,
@@ -130,7 +130,7 @@ def _read_sparse(
             (column, columns, column_source),
         ):
             if name not in order:
-                raise line_error(path, number, f"{name!r} is not in {source}. Add it.")
+                raise Place(path, number).error(f"{name!r} is not in {source}. Add it.")
         vectors[rows[row], columns[column]] += numbers([value], path, number)[0]
     return list(rows), vectors
 
@@ -138,7 +138,7 @@ def _read_sparse(
 def _sparse_entries(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
     for number, fields in split_lines(path, encoding):
         if len(fields := list(filter(None, fields))) != 3:
-            raise line_error(path, number, "expected a row, a column and a value. Correct it.")
+            raise Place(path, number).error("expected a row, a column and a value. Correct it.")
         yield number, fields
 
 

@@ -14,6 +14,7 @@ from npbracket.common.cache import fingerprint
 from npbracket.common.progress import progress
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.shards import Shard
+from npbracket.space.sparse_matrix import tally
 
 _STAGE = "phrase-contexts"
 _CSR_PARTS = ("data", "indices", "indptr")
@@ -65,15 +66,15 @@ def _count(
         tokens, sentences = _key_ids(shard, keys), shard.token_sentences
         is_context = (tokens >= 0) & (tokens < len(contexts))
         sentence_count = len(shard.sentence_starts)
-        held = _tally(sentences[is_context], tokens[is_context], (sentence_count, len(contexts)))
+        held = tally(sentences[is_context], tokens[is_context], (sentence_count, len(contexts)))
         nodes, starts = trie.find(tokens, sentences)
-        counts += _tally(nodes, sentences[starts], (trie.size, sentence_count)) @ held
+        counts += tally(nodes, sentences[starts], (trie.size, sentence_count)) @ held
         occurrences += np.bincount(nodes, minlength=trie.size)
         totals += held.T @ (held.sum(1) - 1)
     counts, occurrences = counts[trie.ends], occurrences[trie.ends]
     own = [(row, ids[key]) for row, phrase in enumerate(phrases) for key in phrase]
     rows, columns = np.array(own, int).reshape(-1, 2).T
-    own_words = _tally(rows, columns, (len(phrases), len(keys)))[:, : len(contexts)]
+    own_words = tally(rows, columns, (len(phrases), len(keys)))[:, : len(contexts)]
     return PhraseContexts(occurrences, counts - own_words.multiply(occurrences[:, None]), totals)
 
 
@@ -81,10 +82,6 @@ def _key_ids(shard: Shard, keys: list[str]) -> np.ndarray:
     """Give the position in `keys` of each of the shard's tokens, or -1."""
     own = pc.if_else(pc.equal(shard.terms, ""), pc.utf8_lower(shard.forms), shard.terms)
     return pc.index_in(own, pa.array(keys, own.type)).fill_null(-1).to_numpy()[shard.tokens]
-
-
-def _tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.coo_array((np.ones(len(rows), np.int64), (rows, columns)), shape=shape).tocsr()
 
 
 class _Trie:

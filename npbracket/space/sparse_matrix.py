@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
@@ -97,6 +98,11 @@ class SparseMatrix:
             per_sample_weights=self.values,
             include_last_offset=True,
         )
+
+
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """Count how often each (row, column) occurs."""
+    return sparse.coo_array((np.ones(len(rows), np.int64), (rows, columns)), shape=shape).tocsr()
 
 
 def truncated_svd(

@@ -13,7 +13,7 @@ import numpy as np
 from npbracket.common.limits import MAX_LINE_CHARACTERS, MAX_VECTOR_DIMENSIONS, MAX_VECTOR_VALUES
 from npbracket.common.progress import progress
 from npbracket.common.reading import check_decoded, open_input
-from npbracket.errors import NpbracketError, line_error
+from npbracket.errors import NpbracketError, Place
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +39,7 @@ def check_size(path: Path, rows: int, dimensions: int) -> None:
 
 def _declared_size(path: Path, fields: Sequence[str]) -> tuple[int, int]:
     if not _is_header(fields):
-        raise line_error(
-            path,
-            1,
+        raise Place(path, 1).error(
             "word2vec files start with the numbers of vectors and of dimensions. "
             "Name the right format; a text file without that line is glove.",
         )
@@ -93,8 +91,8 @@ def split_lines(path: Path, encoding: str) -> Iterator[_Line]:
     with open_input(path, encoding) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
             if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
-                raise line_error(
-                    path, number, f"the line is over {MAX_LINE_CHARACTERS:,} characters."
+                raise Place(path, number).error(
+                    f"the line is over {MAX_LINE_CHARACTERS:,} characters."
                 )
             if not line.isascii() and (cut := _CUT_KEY.match(line)):
                 line = line[cut.end() :]
@@ -121,7 +119,7 @@ def text_rows(path: Path, format: str | None, encoding: str) -> Iterator[_Row]:
         # "route 66" is a key, but "rate 0.1" is a row with a value too many.
         if not key or (len(key) > 1 and "." in key[-1] and _NUMBER.fullmatch(key[-1])):
             problem = f"expected a key and {dimensions} values. Correct or remove the line."
-            raise line_error(path, number, problem)
+            raise Place(path, number).error(problem)
         yield " ".join(key), numbers(fields[-dimensions:], path, number)
         found += 1
     if declared not in (None, found):
@@ -143,9 +141,9 @@ def numbers(fields: Sequence[str], path: Path, line: int) -> np.ndarray:
             values = np.array(fields, FLOAT)
     except ValueError as error:
         problem = f"{error}. Write a key, then numbers with decimal points, separated by spaces."
-        raise line_error(path, line, problem) from None
+        raise Place(path, line).error(problem) from None
     if not np.isfinite(values).all():
-        raise line_error(path, line, "a value is infinite or NaN. Correct or remove the line.")
+        raise Place(path, line).error("a value is infinite or NaN. Correct or remove the line.")
     return values
 
 

@@ -9,7 +9,7 @@ from npbracket.bracketing.features.paper import MEASURES, plausibility
 from npbracket.bracketing.features.triples import Triples
 from npbracket.composition.composer import Composer
 from npbracket.language.tagger import word_of
-from npbracket.language.tree import LEFT, RIGHT, show_tree
+from npbracket.language.tree import NAMED_TREES, show_tree
 from npbracket.space.associations import associations_of
 from npbracket.space.space import Space
 
@@ -39,7 +39,7 @@ def explain(space: Space, composer: Composer, words: Sequence[str]) -> dict[str,
         return Evidence(text, counted | dict(zip(MEASURES, values, strict=True)), neighbours)
 
     readings = {}
-    for start, (side, tree) in enumerate({"left": LEFT, "right": RIGHT}.items()):
+    for start, (side, tree) in enumerate(NAMED_TREES.items()):
         pair = triples.words.terms.T[start : start + 2]
         counted = {"count": counts.count(*pair).item(), "pmi": counts.positive_pmi(*pair).item()}
         text = " ".join(words[start : start + 2])

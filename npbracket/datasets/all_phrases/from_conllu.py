@@ -7,7 +7,7 @@ its left or its right modifiers first. No gold span says anything about those.
 from collections.abc import Iterator
 from functools import cached_property
 
-from npbracket.datasets.all_phrases.stretch import Stretch
+from npbracket.datasets.all_phrases.stretch import Stretch, join_tokens
 from npbracket.datasets.conllu import Sentence, subtree
 from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
 from npbracket.language.tree import Span
@@ -47,7 +47,7 @@ class _Parse:
 
     @cached_property
     def _text(self) -> str:
-        return "".join(token.word + " " * token.is_spaced for token in self._tokens).strip()
+        return join_tokens((token.word, token.is_spaced) for token in self._tokens)
 
     def extent(self, head: int, sort: str) -> range | None:
         """The tokens of the phrase of this sort that `head` heads, if there is one."""

@@ -6,7 +6,7 @@ In such trees only left-branching is marked, so a flat run of modifiers branches
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from npbracket.datasets.all_phrases.stretch import Stretch
+from npbracket.datasets.all_phrases.stretch import Stretch, join_tokens
 from npbracket.datasets.penn import Node
 from npbracket.language.phrase import BASE, CONJOINED, PREPOSITION, Phrase
 from npbracket.language.tree import OUTSIDE, Span
@@ -43,8 +43,8 @@ def settled_spans(node: Node) -> list[Span]:
 
 def written_text(node: Node) -> str:
     """Return a tree's words as they were probably written, with no space before a comma."""
-    spaced = zip(leaves := node.leaves(), _spacing(leaves), strict=True)
-    return "".join(leaf.spelling + " " * is_spaced for leaf, is_spaced in spaced).strip()
+    leaves = node.leaves()
+    return join_tokens(zip((leaf.spelling for leaf in leaves), _spacing(leaves), strict=True))
 
 
 def _sort(node: Node) -> str | None:

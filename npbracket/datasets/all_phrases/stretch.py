@@ -13,6 +13,11 @@ _QUOTE_OR_SQUARE_BRACKET = re.compile(r"[\"“”‘\[\]]|(?<!\w)'")
 _CLOSED_ASIDES = re.compile(r"[^()]+(\([^()]+\)[^()]*)+")
 
 
+def join_tokens(tokens: Iterable[tuple[str, bool]]) -> str:
+    """Write tokens as text, given whether a space follows each."""
+    return "".join(f"{token} " if is_spaced else token for token, is_spaced in tokens).strip()
+
+
 @dataclass(frozen=True)
 class Stretch:
     """A run of a sentence's tokens, which a treebank reader turns into a phrase."""
