@@ -1,4 +1,4 @@
-# How `python -m npbracket.app.bundle` makes the two shipped models. docs/contributing.md has the command.
+# How `python -m npbracket.app.bundle` makes the two shipped models. See docs/contributing.md.
 # A list under phrases_per_epoch is for EWT, CRAFT, starter.tsv and labels.tsv.
 space:
   words: 50000

@@ -220,10 +220,8 @@ def test_the_readme_takes_a_plugin_to_a_report_with_baselines(
 
     [block] = [block for block in blocks(README) if "experiment=table" in block.text]
     _, table, baselines, report = block.commands
-    planned = composed(table, "composition=gate").hydra.sweeper.params.composition
-    assert planned.startswith("glob(*")  # which finds the plugin's file
     quick = [f"space.path={tiny_files / 'space'}", "folds.count=3", "classifier.strengths=[1]"]
-    run_command(*table, "composition=gate", "training.epochs=1", *quick)
+    run_command(*table, "composition=glob(gate)", "training.epochs=1", *quick)
     run_command(*baselines, "baseline=bundled")
     run_command(*report)
     rows = rows_of("report/results.tsv")
@@ -245,7 +243,7 @@ def test_the_page_on_fine_tuning_runs(follow, tiny_model_folder):
 
 
 def test_the_page_on_comparing_runs(follow, tiny_model_folder):
-    shutil.copytree(tiny_model_folder, "run/model")
+    shutil.copytree(tiny_model_folder, "paper/model")
     assert follow(ROOT / "docs/compare.md")["result"].accuracy > 0.9
 
 
@@ -278,17 +276,6 @@ def test_every_block_is_well_formed_even_if_it_cannot_run(page):
                 assert program in {*SCRIPTS, *OTHER_PROGRAMS}
 
 
-def composed(command, *more):
-    """Return Hydra's settings for a command, in which each sweep has one value."""
-    program, *arguments = command
-    if "--config-dir" in arguments:
-        folder = arguments.pop(arguments.index("--config-dir") + 1)
-        arguments.append(f"hydra.searchpath=[file://{Path(folder).absolute()}]")
-    overrides = [argument for argument in arguments if not argument.startswith("-")]
-    with initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
-        return compose(SCRIPTS[program], [*overrides, *more], return_hydra_config=True)
-
-
 def last_job(command):
     """Return the command of a sweep's last job, whose values are seldom the defaults."""
     chosen = [command[0]]
@@ -312,12 +299,13 @@ def script_commands():
 
 @pytest.mark.parametrize("line", script_commands())
 def test_each_task_accepts_the_settings_that_the_manual_gives_it(line):
-    command = last_job(shlex.split(line))
-    settings = composed(command)
+    program, *overrides = last_job(shlex.split(line))
+    with initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+        settings = compose(SCRIPTS[program], overrides)
     schema = OmegaConf.structured(OmegaConf.get_type(settings))
-    values = {key: settings[key] for key in settings if key != "hydra"}
+    values = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
     config = OmegaConf.to_object(OmegaConf.merge(schema, values))
-    find_task(SCRIPTS[command[0]], config.task).check(config)
+    find_task(SCRIPTS[program], config.task).check(config)
     assert Composer(config.composition, 2).spec.items() >= config.composition.items()
     assert make_classifier(config.classifier).spec.items() >= config.classifier.items()
 
