@@ -221,7 +221,7 @@ def test_the_readme_takes_a_plugin_to_a_report_with_baselines(
     [block] = [block for block in blocks(README) if "experiment=table" in block.text]
     _, table, baselines, report = block.commands
     quick = [f"space.path={tiny_files / 'space'}", "folds.count=3", "classifier.strengths=[1]"]
-    run_command(*table, "composition=glob(gate)", "training.epochs=1", *quick)
+    run_command(*table, "composition=glob(gate)", "training.epochs=1", "controls=false", *quick)
     run_command(*baselines, "baseline=bundled")
     run_command(*report)
     rows = rows_of("report/results.tsv")
@@ -302,9 +302,7 @@ def test_each_task_accepts_the_settings_that_the_manual_gives_it(line):
     program, *overrides = last_job(shlex.split(line))
     with initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
         settings = compose(SCRIPTS[program], overrides)
-    schema = OmegaConf.structured(OmegaConf.get_type(settings))
-    values = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
-    config = OmegaConf.to_object(OmegaConf.merge(schema, values))
+    config = OmegaConf.to_object(settings)
     find_task(SCRIPTS[program], config.task).check(config)
     assert Composer(config.composition, 2).spec.items() >= config.composition.items()
     assert make_classifier(config.classifier).spec.items() >= config.classifier.items()

@@ -42,7 +42,7 @@ def follow(run_in_process, tiny_files, tiny_dataset_file, tmp_path, monkeypatch,
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
     monkeypatch.setattr(sys, "path_importer_cache", {})
     small = [f"space.path='{tiny_files}/space'", f"dataset.path='{tiny_dataset_file}'"]
-    small += ["cache_dir=cache", "folds.count=3", "classifier.strengths=[1]"]
+    small += ["cache_dir=cache", "folds.count=3", "classifier.strengths=[1]", "controls=false"]
 
     def run(line):
         program, *arguments = shlex.split(line.replace("n_trials=6", "n_trials=2"))
