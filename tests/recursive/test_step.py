@@ -77,7 +77,7 @@ def test_the_steps_compile_whole_into_a_few_graphs_for_all_lengths(make_training
     torch.compiler.reset()
     training = make_training(steps=compiled, mixed_precision=False)
     assert all(training.step(batch).isfinite() for batch in training.batches())
-    assert 2 <= len(graphs) < torch._dynamo.config.cache_size_limit
+    assert 2 <= len(graphs) <= 5  # for eight lengths
 
 
 def test_bfloat16_reaches_only_the_encoder(make_training, monkeypatch):

@@ -50,7 +50,8 @@ class Chart:
         bounds = torch.tensor(self.splits, dtype=torch.long, device=device).reshape(-1, 3)
         self.starts, self.middles, self.ends = bounds.T
         self.levels = [self._level(width) for width in range(2, length + 1)]
-        self.later_words, self.earlier_words = torch.tril_indices(length, length, -1, device=device)
+        self.pair_words = torch.tril_indices(length, length, -1, device=device)
+        self.later_words, self.earlier_words = self.pair_words
         self.split_pairs = self._split_pairs()
         self._against_conjunctions = self._conjunction_rule()
         self._codes = self._trees = None

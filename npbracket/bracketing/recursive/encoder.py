@@ -107,10 +107,12 @@ class TunedEncoder(WordEncoder):
         reach = self.design.context_words + 1
         return f" {' '.join(before.split(' ')[-reach:])}", " ".join(after.split(" ")[:reach])
 
-    def words_and_pairs(self, tokens: Tokens, length: int) -> tuple[Tensor, Tensor]:
+    def words_and_pairs(
+        self, tokens: Tokens, length: int, pair_words: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Return states (phrases, words, size), and attention both ways (phrases, pairs, size)."""
         states, attention = self(tokens, length)
-        later, earlier = torch.tril_indices(length, length, -1, device=states.device)
+        later, earlier = pair_words.unbind()
         both_ways = torch.cat([attention[..., later, earlier], attention[..., earlier, later]], 1)
         return states, (both_ways.mT + 1e-3).sqrt()
 

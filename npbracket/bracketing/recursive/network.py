@@ -44,7 +44,7 @@ class Scores(NamedTuple):
 class Steps(NamedTuple):
     """The parts of the network that are the same for phrases of any length, and so compile once."""
 
-    read: Callable[[Inputs, Tensor], tuple[Tensor, Tensor]]
+    read: Callable[[Inputs, Tensor, Tensor], tuple[Tensor, Tensor]]
     join: Callable[[Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
@@ -112,16 +112,18 @@ class Network(nn.Module):
     ) -> Scores:
         """Score the splits, before any temperature. `penalties` are added to their scores."""
         read, join = steps or (self._read, self._join)
-        words, pairs = read(inputs, space_table)
+        chart = chart_of(inputs.length, space_table.device)
+        words, pairs = read(inputs, space_table, chart.pair_words)
         with full_precision(words.device):
             for layer in cast(list[ContextLayer], self.context):
                 words = words + self._dropped(layer.read(words))
-            chart = chart_of(inputs.length, words.device)
             against = chart.conjunction_penalties(inputs.is_conjunction.T)
             against = against if penalties is None else against + penalties
             return self._inside(chart, unit(self.to_word(words)), pairs, inputs, against, join)
 
-    def _read(self, inputs: Inputs, space_table: Tensor) -> tuple[Tensor, Tensor]:
+    def _read(
+        self, inputs: Inputs, space_table: Tensor, pair_words: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Return vectors (words, phrases, 2 × width) and (phrases, pairs, 3, size)."""
         forms, measures = inputs.forms, inputs.measures
         is_in_space = measures[..., :1]
@@ -136,7 +138,9 @@ class Network(nn.Module):
             words = self.spelling(inputs.buckets, forms, inputs.traits) + self.from_space(measures)
             pairs = self.from_pairs(inputs.pairs)
         if self.encoder and inputs.tokens:
-            states, attention = self.encoder.words_and_pairs(inputs.tokens, inputs.length)
+            states, attention = self.encoder.words_and_pairs(
+                inputs.tokens, inputs.length, pair_words
+            )
             words, pairs = words + self.from_states(states), pairs + self.from_attention(attention)
         pairs = nn.functional.gelu(pairs).unflatten(2, (3, _PAIR_SIZE))
         return self._dropped(nn.functional.gelu(words).transpose(0, 1)), pairs
