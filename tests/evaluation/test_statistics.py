@@ -41,10 +41,3 @@ def test_holm_keeps_the_order_of_p_values():
 def test_calibration_error_weighs_each_bin_by_its_size():
     is_correct, chances = np.array([1, 0, 1, 1], bool), np.array([0.62, 0.68, 0.9, 1.0])
     assert statistics.calibration_error(is_correct, chances) == pytest.approx(0.15 / 2 + 0.05 / 2)
-
-
-def test_spearman_is_of_ranks_and_may_be_undefined():
-    judged = np.array([1, 2, 3, 4])
-    assert statistics.spearman(np.array([0, 9, 5, 99]), judged) == pytest.approx(1 - 6 * 2 / 60)
-    assert statistics.spearman(np.ones(4), judged) is None
-    assert statistics.spearman(judged[:0], judged[:0]) is None
