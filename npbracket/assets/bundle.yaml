@@ -1,17 +1,19 @@
-# How `python -m npbracket.app.bundle` makes the two shipped models. See docs/contributing.md.
+# How `python -m npbracket.app.bundle` makes the two shipped models. The manual has the command.
 # A list under phrases_per_epoch is for EWT, CRAFT, starter.tsv and labels.tsv.
 space:
   words: 50000
 folds:
   count: 20
 encoders:
-  - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.83}
+  - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.67}
 teacher:
   recursive:
-    frozen_share: 0
     retyped_share: 0.15
-    phrases_per_epoch: [20000, 12000, 3000, 100000]
-  training: {epochs: 4, batch_size: 160, learning_rate: 0.002}
+    encoder_learning_rate: 0.0008
+    phrases_per_epoch: [9000, 4000, 1000, 36000]
+  training: {epochs: 1, batch_size: 40, learning_rate: 0.0015}
+forms: {dimensions: 80, detector_count: 30000}
+detector: {epochs: 4}
 mined:
   three words: 460000
   plain: 150000
@@ -21,11 +23,13 @@ mined:
   coordination: 220000
   aside: 10000
   preposition: 420000
-recombined: 400000
+recombined: 20000
+start: bundled
+doubted_share: 0.045
 student:
   recursive:
-    context_layers: 1
-    dropout: 0.1
+    dropout: 0.15
     retyped_share: 0.2
-    phrases_per_epoch: [20000, 12000, 3000, 100000]
-  training: {epochs: 6, batch_size: 2048, learning_rate: 0.006}
+    replay: 0
+    phrases_per_epoch: [9000, 4000, 2000, 36000]
+  training: {epochs: 4, batch_size: 192, learning_rate: 0.003}

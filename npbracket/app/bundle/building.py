@@ -1,5 +1,6 @@
 """Building the shipped models: teachers learn the labels, and a small network learns from them."""
 
+import json
 import logging
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -34,6 +36,7 @@ from npbracket.common.encoder import EncoderSettings
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.common.progress import progress
 from npbracket.common.tensors import resolve_device, seeded
+from npbracket.common.writing import write_json
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.lexicon import compile_lexicon
 from npbracket.corpus.sources import CorpusSettings
@@ -118,7 +121,7 @@ class Builder:
 
     def student(self) -> RecursiveModel:
         """Return the model that has learnt from the labelled phrases and from the teachers."""
-        recipe, trainer = self.recipe, self._trainer(self.recipe.student)
+        recipe, trainer = self.recipe, self._trainer(self.recipe.student, start=self._start)
         network = trainer.new_network(self.split, recipe.forms.dimensions)
         network.spelling.set_forms(*self.forms)
         network.spelling.start_tuning()
@@ -174,14 +177,18 @@ class Builder:
     def forms(self) -> tuple[list[str], Tensor]:
         """The commonest word forms, those of the labels first, and their vectors."""
         labelled = Counter(spell(w).bare.lower() for p in self._labels for w in p.words)
-        common = self.mined.forms()
+        start = self._start and cast(RecursiveModel, self._start.model).network.spelling
+        common = [*start.form_rows()] if start else self.mined.forms()
         listed = {form.lower() for form in common}
         new = [
             form
             for form, count in labelled.items()
             if count > 1 and form.isalpha() and form not in listed
         ]
-        forms, encoder = [*new, *common], self.teachers[0].network.encoder
+        forms = [*new, *common]
+        if start:
+            return forms, torch.nn.functional.pad(start.form_vectors(), (0, 0, len(new), 0))
+        encoder = self.teachers[0].network.encoder
         assert encoder
         return forms, distilling.form_vectors(encoder, forms, self.recipe.forms.dimensions)
 
@@ -215,7 +222,7 @@ class Builder:
     def lesson(self, number: int) -> tuple[list[Words], PairCounts | None, distilling.Labelled]:
         """Return some phrases, the counts to show them with, and the teachers' cached labels."""
         if (part := number - self.mined.shard_count) < 0:
-            phrases = self.mined.phrases(number)
+            phrases = self._mined_phrases(number)
             counts = PairCounts(self.space, self.mined.counts_without(number, self.space))
         else:
             phrases, counts = self._recombined[part::_RECOMBINED_PARTS], None
@@ -227,6 +234,24 @@ class Builder:
         folder = self.cache.stage("labels", fingerprint(self._teachers_key, phrases), build)
         saved = torch.load(folder / "labels", self.space.device, weights_only=True)
         return phrases, counts, {length: TeacherTargets(**own) for length, own in saved.items()}
+
+    def _mined_phrases(self, shard: int) -> list[Words]:
+        phrases, start, share = self.mined.phrases(shard), self._start, self.recipe.doubted_share
+        if not (start and share):
+            return phrases
+
+        def build(folder: Path) -> None:
+            write_json(
+                folder / "phrases", distilling.doubted(start, phrases, share, self.recipe.seed)
+            )
+
+        key = fingerprint(self.recipe.start, share, self.recipe.seed, phrases)
+        return json.loads((self.cache.stage("doubted", key, build) / "phrases").read_bytes())
+
+    @cached_property
+    def _start(self) -> Bracketer | None:
+        start = self.recipe.start
+        return Bracketer.load(start, str(self.space.device)) if start else None
 
     def _lessons(self) -> Iterator[tuple[list[Words], PairCounts | None, distilling.Labelled]]:
         return map(self.lesson, progress(range(self.lesson_count), "Labelling phrases"))
@@ -252,10 +277,14 @@ class Builder:
         return digest([], (w for own in self.teachers for w in own.network.learnt_state().values()))
 
     def _trainer(
-        self, recipe: ModelRecipe, encoder: EncoderSettings | None = None
+        self,
+        recipe: ModelRecipe,
+        encoder: EncoderSettings | None = None,
+        start: Bracketer | None = None,
     ) -> RecursiveTrainer:
         return RecursiveTrainer(
-            self.space,
+            None if start else self.space,
+            init=start,
             recursive=recipe.recursive,
             training=recipe.training,
             encoder=encoder,

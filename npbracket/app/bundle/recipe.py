@@ -50,6 +50,10 @@ class Recipe:
     """How many phrases of each kind the teachers label."""
     recombined: int = 0
     """How many more are made by swapping the parts of labelled queries, titles and the like."""
+    start: str | None = None
+    """A recursive model whose network and table of forms the student starts from."""
+    doubted_share: float | None = None
+    """The share of the mined phrases to label, chosen where `start` is in doubt, if not all."""
     student: ModelRecipe = field(default_factory=ModelRecipe)
     seed: int = 0
 

@@ -117,6 +117,10 @@ class SpellingLayer(nn.Module):
         self.form_levels = nn.functional.pad(levels, (0, missing, 1, 0)).to(self.form_levels)
         self.form_names = torch.tensor(pack_strings(names), device=self.form_levels.device)
 
+    def form_vectors(self) -> Tensor:
+        """Return the table's vectors, as `set_forms` takes them."""
+        return self.form_levels[1:] / 4
+
     def start_tuning(self) -> None:
         """Let the table of forms learn, until `finish_tuning` rounds it again."""
         zeros = torch.zeros_like(self.form_levels, dtype=torch.float32)
