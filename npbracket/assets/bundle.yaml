@@ -13,7 +13,7 @@ teacher:
     phrases_per_epoch: [9000, 4000, 1000, 36000]
   training: {epochs: 1, batch_size: 40, learning_rate: 0.0015}
 forms: {dimensions: 80, detector_count: 30000}
-detector: {epochs: 4}
+detector: {epochs: 2, learning_rate: 0.003}
 mined:
   three words: 460000
   plain: 150000
@@ -32,4 +32,4 @@ student:
     retyped_share: 0.2
     replay: 0
     phrases_per_epoch: [9000, 4000, 2000, 36000]
-  training: {epochs: 4, batch_size: 192, learning_rate: 0.003}
+  training: {epochs: 3, batch_size: 192, learning_rate: 0.003}

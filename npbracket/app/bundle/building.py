@@ -1,5 +1,6 @@
 """Building the shipped models: teachers learn the labels, and a small network learns from them."""
 
+import copy
 import json
 import logging
 import shutil
@@ -26,6 +27,7 @@ from npbracket.bracketing.model import MODEL
 from npbracket.bracketing.recursive.detector import NounPhraseDetector
 from npbracket.bracketing.recursive.inputs import CUES, PairCounts, Reader, Words
 from npbracket.bracketing.recursive.model import RecursiveModel
+from npbracket.bracketing.recursive.saving import on_device
 from npbracket.bracketing.recursive.spelling import spell
 from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
 from npbracket.bracketing.recursive.targets import TeacherTargets
@@ -198,21 +200,25 @@ class Builder:
         judged = dict(detecting.junk(_JUNK, recipe.seed))
         for path in self.treebanks:
             judged |= read_judged_texts(path)
-        for tokens in map(str.split, assets.NOT_NOUN_PHRASES.read_text("utf-8").splitlines()):
-            judged[tuple(tokens[count_determiners(tokens) :])] = False
+        texts = map(str.split, assets.NOT_NOUN_PHRASES.read_text("utf-8").splitlines())
+        others = {tuple(tokens[count_determiners(tokens) :]): False for tokens in texts}
+        judged |= others
         for source in self.split.training:
             judged |= {p.words: True for p in source[:: 1 + len(source) // _DETECTED_PER_SOURCE]}
-        judged |= {tuple(words): True for words in self._recombined[::10]}
+        judged |= {tuple(words): True for words in self._recombined}
         for phrase in joined(self.split.validation):
             judged.pop(phrase.words, None)
         with seeded(recipe.seed, device):
-            detector = NounPhraseDetector().to(device)
+            start = self._start and cast(RecursiveModel, self._start.model).detector
+            detector = on_device(
+                copy.deepcopy(start) or NounPhraseDetector(), device
+            ).requires_grad_()
         (names, vectors), count = self.forms, recipe.forms.detector_count
         detector.spelling.set_forms(names[:count], vectors[:count])
         reader = Reader(self.space, detector.spelling, detector.spelling)
-        detecting.DetectorTraining(detector, reader, judged, recipe.detector).run(
-            "detector", recipe.seed
-        )
+        detecting.DetectorTraining(
+            detector, reader, [*judged.items(), *others.items()], recipe.detector
+        ).run("detector", recipe.seed)
         return detector.requires_grad_(False)
 
     @property

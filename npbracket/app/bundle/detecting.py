@@ -57,7 +57,7 @@ class DetectorTraining(Training[_Group]):
         self,
         detector: NounPhraseDetector,
         reader: Reader,
-        judged: Judged,
+        items: Sequence[tuple[tuple[str, ...], bool]],
         settings: TrainingSettings,
     ) -> None:
         schedule = settings.schedule(epochs=6, batch_size=256, learning_rate=0.006)
@@ -65,7 +65,7 @@ class DetectorTraining(Training[_Group]):
             detector.parameters(), schedule.learning_rate, weight_decay=0.05, fused=True
         )
         super().__init__(detector, optimiser, schedule)
-        items, random = [*judged.items()], np.random.default_rng(0)
+        random = np.random.default_rng(0)
         items = [items[n] for n in random.permutation(len(items))]
         held = max(1, round(_HELD_OUT_SHARE * len(items)))
         validation, training = items[:held], items[held:]

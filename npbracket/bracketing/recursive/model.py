@@ -27,6 +27,7 @@ from npbracket.space.space import Space
 
 _LEAST_LIKE_A_NOUN_PHRASE = 0.003  # the detector's probability, below which there is no tree
 _NO_NOUN_PHRASE = Ranking(problem="not a noun phrase: it reads as a sentence or as part of one")
+_TRUST_IN_AN_UNKNOWN_WORD = 0.15
 _MOST_WORDS_KEPT = 1 << 18
 
 
@@ -122,7 +123,10 @@ class RecursiveModel:
     def _detect(self, inputs: Inputs) -> np.ndarray:
         if self.detector is None or (inputs.length == 1 and not self.judges_single_words):
             return np.ones(len(inputs))
-        return self.detector(inputs).sigmoid().cpu().numpy()
+        chances = self.detector(inputs).sigmoid()
+        if inputs.length == 1:  # any letters look like a noun, if nothing stands beside them
+            chances = chances.where(inputs.is_known[:, 0] > 0, chances * _TRUST_IN_AN_UNKNOWN_WORD)
+        return chances.cpu().numpy()
 
     def _penalties(self, phrases: Sequence[Phrase]) -> Tensor | None:
         """Return the scores that rule out the trees which would cut a phrase's own spans."""

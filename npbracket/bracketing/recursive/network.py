@@ -101,7 +101,9 @@ class Network(nn.Module):
 
     def compiled_steps(self) -> Steps:
         """Return steps for `forward` whose graphs serve batches of every size and length."""
-        return Steps(*(torch.compile(step, dynamic=True) for step in (self._read, self._join)))
+        return Steps(
+            torch.compile(self._read, dynamic=True), torch.compile(self._join, dynamic=True)
+        )
 
     def forward(
         self,
