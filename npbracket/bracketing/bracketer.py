@@ -159,7 +159,7 @@ class Bracketer:
     def load(path: Path | str | None = None, device: str = "cpu") -> "Bracketer":
         """Open "bundled" (the default), "large" or a saved folder, on `cpu`, `cuda` or `auto`.
 
-        A name such as "owner/model" is a Hugging Face repository, unless `owner` is a folder here.
+        A name such as "owner/name" is a Hugging Face repository, unless `owner` is a folder here.
         """
         folder = model_folder(path)
         with read_artifact(folder, MODEL) as (settings, arrays):

@@ -70,10 +70,13 @@ def plugins_of(design: Mapping[str, Any]) -> Plugins:
 
 
 def is_repository(name: object) -> bool:
-    """Say whether `name` is OWNER/NAME. It is a path if there is a folder called OWNER here."""
+    """Say whether `name` is OWNER/NAME. It is a path if there is a folder called OWNER here.
+
+    RUN/model is always a path, so that a slip in a run's name is not sent to the Hub.
+    """
     if not isinstance(name, str) or not _REPOSITORY.fullmatch(name):
         return False
-    return not Path(name).parent.exists()
+    return Path(name).name != "model" and not Path(name).parent.exists()
 
 
 @cache  # so that a job keeps to one revision

@@ -58,6 +58,7 @@ def encoder_folder(source: str, revision: str | None = None) -> Path:
     """
     with needs_extra("encoder"):
         import huggingface_hub as hub
+        import transformers  # noqa: F401  (so that its lack shows before a long download)
     if is_folder(source):
         return Path(source).expanduser()
     for client in ("httpx", "httpx2"):  # the hub's client, by version; it logs every request

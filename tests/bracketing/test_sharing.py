@@ -165,11 +165,11 @@ def test_a_model_loads_by_its_name_on_the_hub_and_then_offline(hub, tiny_bracket
 
 def test_a_wrong_name_downloads_nothing_and_a_local_path_asks_nothing(hub, tmp_path):
     (tmp_path / "runs").mkdir()
-    for path in ("runs/modle", "./team/brackets", "a/b/c", "model", "~/nowhere"):
+    for path in ("runs/modle", "./team/brackets", "a/b/c", "model", "run/model", "~/nowhere"):
         with pytest.raises(NpbracketError, match="is not a saved model"):
             Bracketer.load(path)
     assert not hub.asked
-    for name, reason in [("team/giant", "it has no model.json"), ("run/model", "404 Client Error")]:
+    for name, reason in [("team/giant", "it has no model.json"), ("team/typo", "404 Client Error")]:
         with pytest.raises(NpbracketError, match=rf"no folder {name},.*\({reason}\)"):
             Bracketer.load(name)
     assert not hub.downloaded

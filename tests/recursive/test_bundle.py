@@ -66,6 +66,18 @@ def test_a_recipe_becomes_two_models(
     assert student.learnt.contains(learnt).tolist() == [True, False]
     assert student.bracket("crude oil of the gas barrel")[0].unknown == []
 
+    # As the shipped recipe does, the next build goes on from this student, with no corpus.
+    with (tmp_path / "recipe.yaml").open("a") as recipe:
+        recipe.write(f"start: {tmp_path / 'out/model'}\ndoubted_share: 0.5\n")
+    again = [f"--space={tmp_path / 'out/model/space'}", f"--output={tmp_path / 'next'}"]
+    main([*arguments, *again, f"--cache-dir={tiny_cache.root}"])
+    following = Bracketer.load(tmp_path / "next/model").model
+    assert (
+        following.network.spelling.form_rows().keys()
+        == student.model.network.spelling.form_rows().keys()
+    )
+    assert not torch.equal(following.network.to_word.weight, student.model.network.to_word.weight)
+
     mined = Mined.load(tmp_path / "mined")
     assert len(mined.phrases(0)) == 30
     left = mined.counts_without(0, student.space)["adjacent"].counts.sum()  # of the only shard
@@ -85,5 +97,5 @@ def test_the_teachers_labels_are_its_probabilities(tiny_recursive, tiny_phrases)
 def test_the_shipped_recipe_is_that_of_the_shipped_models_and_can_be_scaled():
     recipe, scaled = read_recipe(), read_recipe(mined=1000)
     assert sum(scaled.mined.values()) == pytest.approx(1000, abs=len(recipe.mined))
-    shape = json.loads((assets.MODEL / "model.json").read_text())["network"]
-    assert shape["context_layers"] == recipe.student.recursive.context_layers
+    shape = json.loads((assets.LARGE_MODEL / "model.json").read_text())["encoder"]
+    assert shape["source"] == recipe.encoders[0].models[0]

@@ -1,5 +1,6 @@
 """The bundled model, on phrases that stand for their kinds. None was among its labels."""
 
+import csv
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,23 @@ def test_a_phrase_of_thirty_words_gets_a_tree_and_a_longer_one_a_problem(model):
     assert len(longest.arcs) == 30
     assert longest.tree.count("(") == longest.tree.count(")") > 20
     assert longer.problem.startswith("too long: the limit is 30")
+
+
+@pytest.mark.parametrize("text", ["asdfgh", "这是一个中文句子"])
+def test_a_lone_token_of_anything_is_no_sure_noun_phrase(model, text):
+    junk, noun = model.noun_phrase_probabilities([text, "dog"])
+    assert junk < 0.2 < 0.8 < noun
+    assert model.bracket(text, noun_phrases=True)[0].probability == 1
+
+
+def test_the_hard_kinds_of_phrase_are_right_and_were_not_learnt(model):
+    with (Path(__file__).parents[1] / "inputs/text/phrases.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    answers = model.bracket(row["phrase"] for row in rows)
+    right = [
+        answer.head == row["head"]
+        and row["must_hold"] in [answer.phrase[a:b] for a, b in answer.spans]
+        for row, answer in zip(rows, answers, strict=True)
+    ]
+    assert sum(right) >= 45
+    assert not model.learnt.contains(answer.words for answer in answers if answer.words).any()
