@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from npbracket.common.artifacts import Arrays, pack_strings, unpack_strings
-from npbracket.language.tagger import ADJECTIVE, NOUN, plain_form, tag_of, term_of
+from npbracket.language.tagger import ADJECTIVE, NOUN, plain_form, term_of
 
 UNKNOWN = -1
 
@@ -25,11 +25,13 @@ class Vocabulary:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return {term: position for position, term in enumerate(self.terms)}
+        return dict(zip(self.terms, range(len(self.terms)), strict=True))
 
     @cached_property
     def tags(self) -> np.ndarray:
-        return np.array([tag_of(term) for term in self.terms], "U1")
+        # A term ends in its tag. This is several times quicker than an array of strings.
+        tags = "".join([term[-1] for term in self.terms])
+        return np.frombuffer(tags.encode("utf-32-le"), "<U1")
 
     def term_for(self, word: str, tag: str | None = None) -> str:
         """Return the term under which the word was counted, or else the one that it would have."""
