@@ -13,6 +13,7 @@ from sklearn.linear_model import LinearRegression
 from npbracket import Bracketer, NpbracketError, tracking
 from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.examples import labelled_examples
+from npbracket.bracketing.recursive.fine_tuning import replayed_labels
 from npbracket.bracketing.recursive.fitting import calibrate
 from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer
@@ -217,12 +218,16 @@ def test_a_list_corrects_a_treebank(tiny_space, tiny_phrases, tmp_path):
 
 
 def test_fine_tuning_replays_shipped_labels_but_none_of_the_users_phrases(
-    tiny_recursive, tiny_phrases, monkeypatch
+    tiny_recursive, tiny_phrases, monkeypatch, tmp_path
 ):
     shipped = [*tiny_phrases, Phrase.of_tree(["green", "tea", "cup"], LEFT)]
-    monkeypatch.setattr("npbracket.bracketing.recursive.trainer._shipped_labels", lambda: shipped)
-    trainer = RecursiveTrainer(init=tiny_recursive)
-    assert trainer._replayed(trainer.split(tiny_phrases)) == shipped[-1:]
+    monkeypatch.setattr(
+        "npbracket.bracketing.recursive.fine_tuning._shipped_labels", lambda: shipped
+    )
+    trainer = RecursiveTrainer(init=tiny_recursive, training={"epochs": 2}, cache_dir=tmp_path)
+    model, _ = trainer.train(split := trainer.split(tiny_phrases))
+    assert replayed_labels(split, 10_000, 0) == shipped[-1:]
+    assert model.learnt.contains([shipped[-1].words]).all()
 
 
 def test_the_regression_brings_composed_vectors_closer_to_the_observed_ones(train_recursive):

@@ -6,9 +6,9 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
@@ -16,12 +16,13 @@ from torch import Tensor, nn
 
 from npbracket import assets
 from npbracket.bracketing.learnt import LearntPhrases
-from npbracket.bracketing.model import MODEL, Model, load_model_space, model_folder
+from npbracket.bracketing.model import MODEL
 from npbracket.bracketing.recursive import saving
 from npbracket.bracketing.recursive import settings as defaults
 from npbracket.bracketing.recursive.composing import make_composition, prepare_composition
 from npbracket.bracketing.recursive.encoder import EncoderDesign, TunedEncoder
 from npbracket.bracketing.recursive.examples import Examples, labelled_examples, observed_examples
+from npbracket.bracketing.recursive.fine_tuning import HasModel, replayed_labels, starting_model
 from npbracket.bracketing.recursive.fitting import SERIES, NetworkTraining, calibrate
 from npbracket.bracketing.recursive.inputs import Reader
 from npbracket.bracketing.recursive.model import RecursiveModel, read_detector
@@ -40,7 +41,7 @@ from npbracket.composition.composer import Composer
 from npbracket.composition.fitting import fit_composer
 from npbracket.composition.minibatch import TrainingSettings
 from npbracket.datasets.folds import FoldSettings
-from npbracket.datasets.phrases import Labels, read_phrases, read_sources
+from npbracket.datasets.phrases import Labels, read_sources
 from npbracket.errors import NpbracketError
 from npbracket.language.phrase import Phrase
 from npbracket.space.space import Space
@@ -50,13 +51,6 @@ log = logging.getLogger(__name__)
 Keys = Mapping[str, Any] | None
 
 _FEWEST_OBSERVED = 5000  # in an epoch, so that the regression has its say with few labels
-
-
-class HasModel(Protocol):
-    """A `Bracketer`, which this family does not import."""
-
-    @property
-    def model(self) -> Model: ...
 
 
 class RecursiveOptions(TypedDict, total=False):
@@ -102,7 +96,7 @@ class RecursiveTrainer:
         self._space, self._device, self.cache = space, device, Cache(cache_dir)
         self.limit, self.seed = limit, seed
         self._encoder = None if encoder is None else self._encoder_design(encoder)
-        self.init = _starting_model(init, device) if init else None
+        self.init = starting_model(init, device) if init else None
 
         has_encoder = self._encoder or (self.init and self.init.network.encoder)
         self._defaults = defaults.WITH_ENCODER if has_encoder else defaults.WITHOUT_ENCODER
@@ -180,7 +174,8 @@ class RecursiveTrainer:
 
     def train(self, split: Split) -> tuple[RecursiveModel, dict[str, Any]]:
         """Return a model that has learnt from the split, and a report of what that cost."""
-        network, replayed = self.new_network(split), self._replayed(split)
+        network = self.new_network(split)
+        replayed = replayed_labels(split, self._replays(split) * self.schedule.epochs, self.seed)
         is_trained = False
 
         def build(folder: Path) -> None:
@@ -310,21 +305,6 @@ class RecursiveTrainer:
     def _replays(self, split: Split) -> int:
         return round(self.settings.replay * sum(self._per_epoch(split))) if self.init else 0
 
-    def _replayed(self, split: Split) -> list[Phrase]:
-        """Draw shipped labels for fine-tuning, leaving out the lemmas of all the user's phrases."""
-        if not (count := self._replays(split) * self.schedule.epochs):
-            return []
-        shipped = _shipped_labels()
-        drawn = [
-            shipped[n] for n in np.random.default_rng(self.seed).permutation(len(shipped))[:count]
-        ]
-        own = LearntPhrases.of(
-            p.words for p in joined([*split.training, *split.validation, *split.test])
-        )
-        is_own = own.contains(phrase.words for phrase in drawn)
-        log.info("Replaying %d shipped labels, so that the model keeps what it knew.", sum(~is_own))
-        return [phrase for phrase, is_taken in zip(drawn, is_own, strict=True) if not is_taken]
-
     def _encoder_rate(self, network: Network) -> float:
         has_adapters = network.encoder and network.encoder.design.adapter_rank
         usual = defaults.ADAPTER_RATE if has_adapters else defaults.WHOLE_ENCODER_RATE
@@ -336,27 +316,6 @@ class RecursiveTrainer:
             return fit_composer(self.space, {"name": "wadd"}, TrainingSettings(), self.cache)[0]
         except NpbracketError:  # the space has too few observed phrases
             return Composer({"name": "add"}, self.space.dimensions).to(self.space.device)
-
-
-@cache
-def _shipped_labels() -> list[Phrase]:
-    return read_phrases(assets.LABELS, phrases="all")
-
-
-def _starting_model(init: HasModel | Path | str, device: str) -> RecursiveModel:
-    if not isinstance(init, Path | str):
-        if isinstance(init.model, RecursiveModel):
-            return init.model
-    else:
-        with read_artifact(folder := model_folder(init), MODEL) as (settings, arrays):
-            if settings.pop("family") == RecursiveModel.family:
-                return RecursiveModel.read(
-                    folder, settings, arrays, load_model_space(folder, device)
-                )
-    raise NpbracketError(
-        f"init needs a recursive model, and {init} is none. Give bundled, large, or the model "
-        "folder of a run with experiment=recursive."
-    )
 
 
 def _neighbouring_rows(space: Space, phrases: Sequence[Phrase]) -> Tensor:
