@@ -26,8 +26,8 @@ from npbracket.app.tasks import meaning
 from npbracket.bracketing.classifiers import CLASSIFIERS, make_classifier
 from npbracket.bracketing.features import FEATURE_SETS
 from npbracket.bracketing.paper import trainer as paper_trainer
+from npbracket.bracketing.recursive import fine_tuning
 from npbracket.bracketing.recursive import settings as recursive_settings
-from npbracket.bracketing.recursive import trainer as recursive_trainer
 from npbracket.composition.base import MODELS
 from npbracket.composition.composer import Composer
 from npbracket.terminology.tally import Term
@@ -116,7 +116,7 @@ def stand_ins(
     monkeypatch.setattr(nb.Space, "load", load_space)
     monkeypatch.setattr(paper_trainer, "_bundled_space", lambda _: tiny_space)
     monkeypatch.setattr(recursive_settings, "WITHOUT_ENCODER", one_epoch)
-    monkeypatch.setattr(recursive_trainer, "_shipped_labels", lambda: tiny_phrases)
+    monkeypatch.setattr(fine_tuning, "_shipped_labels", lambda: tiny_phrases)
 
 
 def save(path, text):
