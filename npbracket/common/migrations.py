@@ -30,7 +30,7 @@ def _migrate_recursive(settings: dict[str, Any], arrays: dict[str, np.ndarray]) 
             "context_words": old["context_words"],
             "mixed_precision": False,
         }
-    settings["judges_single_words"] = False
+    settings["judges_single_words"] = settings["reads_no"] = False
     for name in [name for name in arrays if name.startswith("screen.")]:
         arrays[name.replace("screen", "detector", 1)] = arrays.pop(name)
 

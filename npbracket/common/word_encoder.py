@@ -33,6 +33,20 @@ class Tokens:
     counts: np.ndarray
     """How many tokens each row has. It stays off the device, so that nothing waits for it."""
 
+    @staticmethod
+    def joined(parts: Sequence["Tokens"]) -> "Tokens":
+        """Return the rows of all the parts, padded to one width."""
+        width = max(part.ids.shape[1] for part in parts)
+
+        def padded(rows: Tensor, value: int) -> Tensor:
+            return nn.functional.pad(rows, (0, width - rows.shape[1]), value=value)
+
+        return Tokens(
+            torch.cat([padded(part.ids, 0) for part in parts]),  # masked, so any id will do
+            torch.cat([padded(part.words, _PADDING) for part in parts]),
+            np.concatenate([part.counts for part in parts]),
+        )
+
     def take(self, positions: np.ndarray, index: Tensor) -> "Tokens":
         """Select rows, with the least padding. `index` holds `positions` on the device."""
         counts = self.counts[positions]

@@ -58,7 +58,7 @@ def table_phrases(
     chosen = {PHRASE: names.phrase, LABEL: names.label, _TREE: names.tree, SENTENCE: names.sentence}
     for row in read_table(source, _SCHEMA.choosing(chosen, names.sheet)):
         words, spans = _words_and_spans(row)
-        if (length := len(words) - count_determiners(words)) > MAX_PHRASE_WORDS:
+        if (length := len(words) - count_determiners(words, keeps_no=True)) > MAX_PHRASE_WORDS:
             raise row.place.error(
                 f"the phrase has {length} words, and the limit is {MAX_PHRASE_WORDS}. "
                 "Write one phrase a line, and shorten or remove this one."
@@ -76,7 +76,7 @@ def table_phrases(
 
 def without_determiners(phrase: Phrase) -> Phrase:
     """Drop a listed phrase's leading determiners, and tell its kinds from its spelling."""
-    phrase = phrase.without_first(count_determiners(phrase.words))
+    phrase = phrase.without_first(count_determiners(phrase.words, keeps_no=True))
     return replace(phrase, kinds=listed_kinds(phrase.words))
 
 

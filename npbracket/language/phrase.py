@@ -28,6 +28,8 @@ SORTS = (BASE, PREPOSITION, CONJOINED, ASIDE)
 """Every phrase is of one sort. Only base phrases are told apart further."""
 KINDS = (*SORTS, "3 words", "4 or more", "plain", "name", "number", "possessor", "coordination")
 
+_OPENERS = DETERMINERS | PREDETERMINERS
+
 
 @dataclass(frozen=True)
 class Phrase:
@@ -90,8 +92,14 @@ class Phrase:
         return replace(self, words=words, spans=inner, arcs=arcs)
 
 
-def count_determiners(words: Sequence[str]) -> int:
-    """Count the leading words, such as "the" or "all my", that stand outside a phrase's tree."""
+def count_determiners(words: Sequence[str], keeps_no: bool = False) -> int:
+    """Count the leading words, such as "the" or "all my", that stand outside a phrase's tree.
+
+    With `keeps_no`, a "no" before two or more words is one of them, as in "no fly zone".
+    """
+    first = words[0].lower() if words else ""
+    if first not in _OPENERS or (keeps_no and first == "no" and len(words) > 2):
+        return 0
     lower = [word.lower() for word in words[:-1][:3]]
     count = int(len(lower) > 1 and lower[0] in PREDETERMINERS and lower[1] in DETERMINERS)
     # "A and B" and "this or that" have no determiner.

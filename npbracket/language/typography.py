@@ -39,6 +39,8 @@ def without_outer_marks(text: str) -> str:
 
     "U.S." keeps its stop and 27" its inch mark, and a quote stays if its partner does.
     """
+    if text[:1].isalpha() and text[-1].isalnum() and text.isascii():  # as most phrases are
+        return " ".join(text.split())
     text = _BULLET.sub("", _SPACES.sub(" ", text))
     start = len(text) - len(text.lstrip(_OUTER_MARKS))
     end = len(text.rstrip(f"{_OUTER_MARKS}."))

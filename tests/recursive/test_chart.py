@@ -6,7 +6,8 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from npbracket.bracketing.recursive.chart import arcs_of, chart_of, splits_of, tree_of
+from npbracket.bracketing.charts import arcs_of, splits_of, tree_of
+from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.network import Scores
 from npbracket.bracketing.recursive.targets import GoldTargets, TeacherTargets
 from npbracket.common.tensors import CPU

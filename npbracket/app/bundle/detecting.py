@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from npbracket.bracketing.recursive.detector import NounPhraseDetector
 from npbracket.bracketing.recursive.examples import retyped
 from npbracket.bracketing.recursive.fitting import warm_up_and_fall
-from npbracket.bracketing.recursive.inputs import Inputs, Reader
+from npbracket.bracketing.recursive.inputs import Reader, WordInputs
 from npbracket.common.epochs import Curve, Training
 from npbracket.common.precision import full_precision
 from npbracket.composition.minibatch import TrainingSettings
@@ -36,7 +36,7 @@ def junk(count: int, seed: int) -> Judged:
 class _Group:
     """Some texts of one length, and their verdicts."""
 
-    def __init__(self, inputs: Inputs, verdicts: Tensor) -> None:
+    def __init__(self, inputs: WordInputs, verdicts: Tensor) -> None:
         self.inputs, self.verdicts = inputs, verdicts
 
     def __len__(self) -> int:
@@ -44,10 +44,8 @@ class _Group:
 
     def shuffled_batches(self, size: int) -> list["_Group"]:
         order = torch.randperm(len(self), device=self.verdicts.device)
-        ids, values, pairs = self.inputs.ids, self.inputs.values, self.inputs.pairs[:0]
-        return [
-            _Group(Inputs(ids[n], values[n], pairs), self.verdicts[n]) for n in order.split(size)
-        ]
+        ids, values = self.inputs.ids, self.inputs.values
+        return [_Group(WordInputs(ids[n], values[n]), self.verdicts[n]) for n in order.split(size)]
 
 
 class DetectorTraining(Training[_Group]):
@@ -84,7 +82,7 @@ class DetectorTraining(Training[_Group]):
         for positions in by_length(words for words, _ in items).values():
             texts, verdicts = zip(*(items[n] for n in positions), strict=True)
             groups.append(
-                _Group(reader.read(texts), torch.tensor(verdicts, device=self.device).float())
+                _Group(reader.read_words(texts), torch.tensor(verdicts, device=self.device).float())
             )
         return groups
 

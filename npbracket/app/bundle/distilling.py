@@ -93,17 +93,9 @@ def taught_examples(
             targets[length].append(labelled[length])
     groups, total = [], 0
     for length in sorted(inputs):
-        batch = Batch(_joined_inputs(inputs.pop(length)), _joined_targets(targets[length]))
+        batch = Batch(Inputs.joined(inputs.pop(length)), _joined_targets(targets[length]))
         groups.append((np.arange(total, total := total + len(batch)), batch))
     return Examples(groups, [total], [total])
-
-
-def _joined_inputs(parts: Sequence[Inputs]) -> Inputs:
-    return Inputs(
-        torch.cat([part.ids for part in parts]),
-        torch.cat([part.values for part in parts]),
-        torch.cat([part.pairs for part in parts]),
-    )
 
 
 def _joined_targets(parts: Sequence[TeacherTargets]) -> TeacherTargets:

@@ -6,13 +6,12 @@ as X (Y Z). A tree's weight is the product of those readings' probabilities.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
+from npbracket.bracketing.charts import tree_of
 from npbracket.bracketing.features.triples import decisions
-from npbracket.language.phrase import Phrase
 from npbracket.language.tree import Tree
 
 
@@ -59,20 +58,12 @@ def best_trees(
     log_probabilities = whole.scores - whole.total[:, None]
     return [
         [
-            (_decode(code, length), math.exp(own))
+            (tree_of(code, (False,) * length), math.exp(own))
             for code, own in zip(*row, strict=True)
             if own != -math.inf
         ]
         for row in zip(whole.codes.tolist(), log_probabilities.tolist(), strict=True)
     ]
-
-
-def crossing_scores(phrase: Phrase) -> np.ndarray:
-    """Return the span scores that rule out every tree which would cut one of the phrase's spans."""
-    scores = np.zeros((len(phrase.words) + 1,) * 2)
-    for start, end in phrase.spans:
-        scores[:start, start + 1 : end] = scores[start + 1 : end, end + 1 :] = -np.inf
-    return scores
 
 
 def _best_of(cells: list[_Cell], count: int) -> _Cell:
@@ -92,15 +83,3 @@ def _join(left: _Cell, right: _Cell, left_words: int, right_words: int) -> _Cell
     scores = left.scores[:, :, None] + right.scores[:, None]
     rows = len(scores)
     return _Cell(scores.reshape(rows, -1), codes.reshape(rows, -1), left.total + right.total)
-
-
-@lru_cache(maxsize=1 << 12)
-def _decode(code: int, length: int) -> Tree:
-    stack: list[Tree] = []
-    position = length
-    for bit in reversed(f"{code:0{2 * length - 1}b}"):
-        if bit == "1":
-            stack.append((stack.pop(), stack.pop()))
-        else:
-            stack.append(position := position - 1)
-    return stack[0]

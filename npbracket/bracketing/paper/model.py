@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 
+from npbracket.bracketing.charts import crossed_spans
 from npbracket.bracketing.classifiers import Classifier, make_classifier
 from npbracket.bracketing.features import FEATURE_SETS, expand_names
 from npbracket.bracketing.features.base import FeatureSet
@@ -110,7 +111,9 @@ class PaperModel:
     def _rank_runs(self, group: list[Phrase], count: int) -> list[Ranked]:
         words, sentences = [*map(tokens.plain_words, group)], [p.sentence for p in group]
         logits, length = self.log_odds(words, sentences), len(words[0])
-        scores = np.array([tokens.spelling_scores(p) + chart.crossing_scores(p) for p in group])
+        scores = np.array([tokens.spelling_scores(phrase) for phrase in group])
+        is_crossed = crossed_spans([phrase.spans for phrase in group], len(group[0].words))
+        scores[is_crossed.transpose(2, 0, 1)] = -np.inf
         size = _CANDIDATES_AT_ONCE // count**2  # the chart pairs every best left and right part
         return [
             trees

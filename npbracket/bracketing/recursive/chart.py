@@ -9,14 +9,11 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from npbracket.language.tree import OUTSIDE, Span, Tree
-
-Split = tuple[int, int, int]
-"""A start, a middle and an end."""
+from npbracket.bracketing.charts import Split, crossed_spans, every_code, splits_of
+from npbracket.language.tree import Span
 
 FORBIDDEN = -1e4  # finite, so that a span with no allowed split still has gradients
 _LONGEST_LISTED = 8  # its 429 trees are scored in one product, which is quicker than a search
@@ -56,7 +53,7 @@ class Chart:
         self._against_conjunctions = self._conjunction_rule()
         self._codes = self._trees = None
         if length <= _LONGEST_LISTED:
-            codes = _every_code(length)
+            codes = every_code(length)
             self._codes = torch.tensor(codes, device=device)
             trees = torch.tensor([self.split_numbers(code) for code in codes], dtype=torch.long)
             self._trees = torch.zeros(len(codes), len(self.splits)).scatter_(1, trees, 1).to(device)
@@ -124,11 +121,7 @@ class Chart:
 
     def crossing(self, spans: Sequence[Collection[Span]]) -> Tensor:
         """Say, as (splits, phrases), whether each split's span crosses one of a phrase's spans."""
-        is_crossed = np.zeros((self.length + 1, self.length + 1, len(spans)), bool)
-        for phrase, own in enumerate(spans):
-            for start, end in own:
-                is_crossed[:start, start + 1 : end, phrase] = True
-                is_crossed[start + 1 : end, end + 1 :, phrase] = True
+        is_crossed = crossed_spans(spans, self.length)
         return torch.as_tensor(is_crossed, device=self.starts.device)[self.starts, self.ends]
 
     def best(self, scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -173,57 +166,3 @@ def chart_of(length: int, device: torch.device) -> Chart:
 @lru_cache(maxsize=1 << 14)
 def _split_numbers(chart: Chart, code: int) -> tuple[int, ...]:
     return tuple(chart.numbers[split] for split in splits_of(code, chart.length))
-
-
-@cache
-def _every_code(length: int) -> list[int]:
-    if length == 1:
-        return [0]
-    return [
-        1 << 2 * length - 2 | left << 2 * (length - middle) - 1 | right
-        for middle in range(1, length)
-        for left in _every_code(middle)
-        for right in _every_code(length - middle)
-    ]
-
-
-@lru_cache(maxsize=1 << 14)
-def splits_of(code: int, length: int) -> tuple[Split, ...]:
-    """Read a tree's code as its splits, each after those inside it.
-
-    The code's bits give the tree in prefix order, with 1 for a constituent and 0 for a word.
-    """
-    spans: list[tuple[int, int]] = []
-    splits, position = [], length
-    for bit in reversed(f"{code:0{2 * length - 1}b}"):
-        if bit == "1":
-            (start, middle), (_, end) = spans.pop(), spans.pop()
-            splits.append((start, middle, end))
-            spans.append((start, end))
-        else:
-            position -= 1
-            spans.append((position, position + 1))
-    return tuple(splits)
-
-
-@lru_cache(maxsize=1 << 14)
-def tree_of(code: int, conjunctions: tuple[bool, ...]) -> Tree:
-    """Return the tree of a code, with "X and Y" as one constituent."""
-    trees: dict[int, Tree] = {position: position for position in range(len(conjunctions))}
-    for start, middle, _ in splits_of(code, len(conjunctions)):
-        right = trees[middle]
-        parts = right if conjunctions[middle] and isinstance(right, tuple) else (right,)
-        trees[start] = (trees[start], *parts)
-    return trees[0]
-
-
-@lru_cache(maxsize=1 << 14)
-def arcs_of(code: int, heads_are_left: tuple[bool, ...]) -> tuple[int, ...]:
-    """Return each word's head, given for each of a tree's splits which part holds the head."""
-    length = len(heads_are_left) + 1
-    arcs, heads = [OUTSIDE] * length, list(range(length))
-    for (start, middle, _), is_left in zip(splits_of(code, length), heads_are_left, strict=True):
-        left, right = heads[start], heads[middle]
-        heads[start], dependent = (left, right) if is_left else (right, left)
-        arcs[dependent] = heads[start]
-    return tuple(arcs)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from npbracket.bracketing.recursive.context import ContextLayer
-from npbracket.bracketing.recursive.inputs import Inputs
+from npbracket.bracketing.recursive.inputs import WordInputs
 from npbracket.bracketing.recursive.spelling import SpellingLayer
 
 _FORM_DIMENSIONS, _WIDTH = 48, 32
@@ -20,7 +20,7 @@ class NounPhraseDetector(nn.Module):
         self.context = ContextLayer(_WIDTH)
         self.verdict = nn.Linear(2 * _WIDTH, 1)
 
-    def forward(self, inputs: Inputs) -> Tensor:
+    def forward(self, inputs: WordInputs) -> Tensor:
         forms = inputs.detector_forms
         if self.training and inputs.length > 1:  # a lone word that is unknown is most often junk
             forms = forms * (torch.rand_like(forms, dtype=torch.float32) > _SHARE_OF_WORDS_HIDDEN)

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from npbracket.bracketing.recursive.chart import chart_of, splits_of
+from npbracket.bracketing.charts import splits_of
+from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.examples import Batch, Examples
 from npbracket.bracketing.recursive.inputs import Reader
 from npbracket.bracketing.recursive.network import Network, Scores, Steps

@@ -38,14 +38,11 @@ _NAME_AND_ENDING = re.compile(r"([A-Z]\w+)-[a-z]")
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """A batch of phrases of one length. Each tensor's first axes are (phrases, words)."""
+class WordInputs:
+    """The words of a batch of phrases of one length, as (phrases, words, columns)."""
 
     ids: Tensor
     values: Tensor
-    pairs: Tensor
-    """(phrases, pairs, measures), for every word with each later one."""
-    tokens: Tokens | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -87,6 +84,26 @@ class Inputs:
     def measures(self) -> Tensor:
         """Whether the space has the word, whether it was counted, its frequency and its roles."""
         return self.values[..., TRAIT_COUNT:]
+
+
+@dataclass(frozen=True)
+class Inputs(WordInputs):
+    """All that the network reads of a batch of phrases."""
+
+    pairs: Tensor
+    """(phrases, pairs, measures), for every word with each later one."""
+    tokens: Tokens | None = None
+
+    @staticmethod
+    def joined(parts: Sequence["Inputs"]) -> "Inputs":
+        """Return one batch that has the phrases of all the parts."""
+        tokens = [part.tokens for part in parts if part.tokens]
+        return Inputs(
+            torch.cat([part.ids for part in parts]),
+            torch.cat([part.values for part in parts]),
+            torch.cat([part.pairs for part in parts]),
+            Tokens.joined(tokens) if tokens else None,
+        )
 
     def take(self, positions: np.ndarray, index: Tensor) -> "Inputs":
         """Select some phrases. `index` holds the same positions on the device."""
@@ -174,26 +191,26 @@ class Reader:
         counts: PairCounts | None = None,
     ) -> Inputs:
         """Look up phrases of one length, in the space's own counts unless others are given."""
-        phrases, device = [*map(unshouted, phrases)], self._space.device
-        words = [*chain.from_iterable(phrases)]
+        words = self.read_words(phrases)
+        chart = chart_of(words.length, self._space.device)
+        pairs = (counts or pair_counts_of(self._space)).measures(
+            words.ids[..., _TERM].index_select(1, chart.earlier_words),
+            words.ids[..., _OPENING_TERM].index_select(1, chart.later_words),
+        )
+        tokens = self.encoder and self.encoder.read(
+            [*map(unshouted, phrases)], sentences or [None] * len(phrases)
+        )
+        return Inputs(words.ids, words.values, pairs, tokens)
+
+    def read_words(self, phrases: Sequence[Words]) -> WordInputs:
+        """Look up only the words of phrases of one length, which is all that the detector reads."""
+        words = [*chain.from_iterable(map(unshouted, phrases))]
         if new := {*words}.difference(self.records):
             self._look_up([*new])
         content = bytearray().join(map(self.records.__getitem__, words))
-        records = torch.frombuffer(content, dtype=torch.int32).view(
-            len(phrases), len(phrases[0]), -1
-        )
-        records = records.to(device)
-        ids, values = records[..., :_ID_COUNT].long(), records[..., _ID_COUNT:].view(torch.float32)
-        chart = chart_of(ids.shape[1], device)
-        pairs = (counts or pair_counts_of(self._space)).measures(
-            ids[..., _TERM].index_select(1, chart.earlier_words),
-            ids[..., _OPENING_TERM].index_select(1, chart.later_words),
-        )
-        if not self.encoder:
-            return Inputs(ids, values, pairs)
-        return Inputs(
-            ids, values, pairs, self.encoder.read(phrases, sentences or [None] * len(ids))
-        )
+        records = torch.frombuffer(content, dtype=torch.int32).to(self._space.device)
+        ids, values = records.view(len(phrases), len(phrases[0]), -1).tensor_split([_ID_COUNT], 2)
+        return WordInputs(ids.long(), values.view(torch.float32))
 
     def _look_up(self, words: list[str]) -> None:
         spellings, finder = [*map(spell, words)], self._space.finder

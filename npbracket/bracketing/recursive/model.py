@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -10,19 +11,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.bracketing.charts import arcs_of, tree_of
 from npbracket.bracketing.learnt import LearntPhrases
 from npbracket.bracketing.model import Ranking
-from npbracket.bracketing.recursive import saving, text
-from npbracket.bracketing.recursive.chart import FORBIDDEN, arcs_of, chart_of, tree_of
+from npbracket.bracketing.recursive import saving
+from npbracket.bracketing.recursive.chart import FORBIDDEN, chart_of
 from npbracket.bracketing.recursive.detector import NounPhraseDetector
-from npbracket.bracketing.recursive.inputs import Inputs, Reader
+from npbracket.bracketing.recursive.inputs import Inputs, Reader, WordInputs
 from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.predicting import batch_positions, predict_scores
+from npbracket.bracketing.recursive.text import split_text, without_marks
 from npbracket.common.artifacts import Arrays, nest, unnest
 from npbracket.common.progress import progress
 from npbracket.common.tensors import module_arrays, unit
 from npbracket.composition.composer import Composer
 from npbracket.language.phrase import Phrase
+from npbracket.language.tree import Tree
 from npbracket.space.space import Space
 
 _LEAST_LIKE_A_NOUN_PHRASE = 0.003  # the detector's probability, below which there is no tree
@@ -46,6 +50,8 @@ class RecursiveModel:
     learnt: LearntPhrases | None = None
     judges_single_words: bool = True
     """Whether the detector has learnt from single words. If not, each of them passes."""
+    reads_no: bool = False
+    """Whether the network has learnt phrases like "no fly zone". If not, "no" is a determiner."""
 
     def __str__(self) -> str:
         encoder = ", encoder" if self.network.encoder else ""
@@ -68,14 +74,16 @@ class RecursiveModel:
         detector_spelling = self.detector.spelling if self.detector else None
         return Reader(self.space, self.network.spelling, detector_spelling, self.network.encoder)
 
-    split = staticmethod(text.split)
+    def split(self, text: str, sentence: str | None = None) -> Phrase:
+        return split_text(text, sentence, self.reads_no)
 
     @torch.inference_mode()
     def rank(
         self, phrases: Sequence[Phrase], count: int, are_noun_phrases: bool = False
     ) -> list[Ranking]:
         rankings = [_NO_NOUN_PHRASE] * len(phrases)
-        for positions, inputs in self._batches(phrases, count):
+        for positions in self._batches(phrases, count):
+            inputs = self._read([phrases[n] for n in positions])
             chances = np.ones(len(inputs)) if are_noun_phrases else self._detect(inputs)
             if len(kept := np.flatnonzero(chances >= _LEAST_LIKE_A_NOUN_PHRASE)) < len(inputs):
                 if not len(kept):
@@ -90,14 +98,16 @@ class RecursiveModel:
     @torch.inference_mode()
     def noun_phrase_probabilities(self, phrases: Sequence[Phrase]) -> np.ndarray:
         probabilities = np.ones(len(phrases))
-        for positions, inputs in self._batches(phrases):
-            probabilities[positions] = self._detect(inputs)
+        for positions in self._batches(phrases):
+            words = self.reader.read_words([phrases[n].words for n in positions])
+            probabilities[positions] = self._detect(words)
         return probabilities
 
     def compose(self, phrases: Sequence[Phrase]) -> np.ndarray:
         vectors = np.zeros((len(phrases), self.network.shape.width), np.float32)
-        for positions, inputs in self._batches(phrases):
-            penalties = self._penalties([phrases[n] for n in positions])
+        for positions in self._batches(phrases):
+            own = [phrases[n] for n in positions]
+            inputs, penalties = self._read(own), self._penalties(own)
             splits, _, wholes = predict_scores(self.network, self.space.table, inputs, penalties)
             assert wholes is not None
             if inputs.length > 2:  # the topmost splits come last
@@ -106,21 +116,18 @@ class RecursiveModel:
             vectors[positions] = unit(wholes.sum(0)).cpu().numpy()
         return vectors
 
-    def _batches(
-        self, phrases: Sequence[Phrase], trees: int = 1
-    ) -> Iterator[tuple[list[int], Inputs]]:
+    def _batches(self, phrases: Sequence[Phrase], trees: int = 1) -> Iterable[list[int]]:
+        if len(self.reader.records) > _MOST_WORDS_KEPT:
+            self.reader.records = {}
         words = [phrase.words for phrase in phrases]
-        batches: Iterable[list[int]]
         batches = batch_positions(words, self.network, self.space.device, trees)
-        if len(phrases) > 100:  # making a bar takes as long as a phrase does
-            batches = progress(batches, "Bracketing")
-        for positions in batches:
-            if len(self.reader.records) > _MOST_WORDS_KEPT:
-                self.reader.records = {}
-            sentences = [phrases[n].sentence for n in positions]
-            yield positions, self.reader.read([words[n] for n in positions], sentences)
+        # Making a bar takes as long as a phrase does.
+        return progress(batches, "Bracketing") if len(phrases) > 100 else batches
 
-    def _detect(self, inputs: Inputs) -> np.ndarray:
+    def _read(self, phrases: Sequence[Phrase]) -> Inputs:
+        return self.reader.read([p.words for p in phrases], [p.sentence for p in phrases])
+
+    def _detect(self, inputs: WordInputs) -> np.ndarray:
         if self.detector is None or (inputs.length == 1 and not self.judges_single_words):
             return np.ones(len(inputs))
         chances = self.detector(inputs).sigmoid()
@@ -148,24 +155,24 @@ class RecursiveModel:
         trust = np.minimum(1, 2 * noun_phrase_chances)
         if length > 1:
             trust = trust * np.where(2 * known < length, (known + 0.5) / (length + 0.5), 1)
-        rows = zip(
-            phrases,
-            codes.tolist(),
-            (chances.cpu().numpy() * trust[:, None]).tolist(),
-            (head_is_left.T > 0).tolist(),
-            map(tuple, inputs.is_conjunction.bool().tolist()),
-            is_known.tolist(),
-            strict=True,
-        )
-        for phrase, own_codes, own_chances, is_left, conjunctions, flags in rows:
-            trees = [
-                (tree_of(code, conjunctions), chance)
-                for code, chance in zip(own_codes, own_chances, strict=True)
-                if chance != 0
-            ]
-            sides = tuple(map(is_left.__getitem__, chart.split_numbers(own_codes[0])))
-            unknown = () if all(flags) else _unknown(phrase.words, flags)
-            yield Ranking(trees, arcs_of(own_codes[0], sides), unknown)
+        # Whole columns go through cached functions, as a loop would take longer than the network.
+        bests = codes[:, 0].tolist()
+        numbers = np.array([*map(chart.split_numbers, bests)], np.intp)
+        are_left = np.take_along_axis((head_is_left.T > 0).cpu().numpy(), numbers, 1)
+        conjunctions = _tuples(inputs.is_conjunction.bool().cpu().numpy())
+        columns = [
+            zip(map(tree_of, own_codes, conjunctions), own_chances, strict=True)
+            for own_codes, own_chances in zip(
+                codes.T.tolist(), (chances.T.cpu().numpy() * trust).tolist(), strict=True
+            )
+        ]
+        trees: Iterable[Sequence[tuple[Tree, float]]] = zip(*columns, strict=True)
+        if count > 1:
+            trees = ([tree for tree in own if tree[1] != 0] for own in trees)
+        unknown: list[Sequence[str]] = [()] * len(phrases)
+        for n in np.flatnonzero(known < length).tolist():
+            unknown[n] = [*map(without_marks, compress(phrases[n].words, is_known[n] == 0))]
+        return map(Ranking, trees, map(arcs_of, bests, _tuples(are_left)), unknown)
 
     def write(self, folder: Path) -> tuple[dict[str, Any], Arrays]:
         settings, arrays = saving.write_network(self.network, folder)
@@ -176,6 +183,7 @@ class RecursiveModel:
             arrays |= nest("learnt", self.learnt.to_arrays())
         settings["composition"] = self.composer.spec
         settings["judges_single_words"] = self.judges_single_words
+        settings["reads_no"] = self.reads_no
         return settings, arrays
 
     @classmethod
@@ -188,6 +196,7 @@ class RecursiveModel:
             detector=read_detector(arrays, space.device),
             learnt=LearntPhrases.from_arrays(unnest("learnt", arrays)),
             judges_single_words=settings["judges_single_words"],
+            reads_no=settings["reads_no"],
         )
 
 
@@ -197,5 +206,5 @@ def read_detector(arrays: Arrays, device: torch.device) -> NounPhraseDetector | 
     return saving.restored(NounPhraseDetector(), own, device) if own else None
 
 
-def _unknown(words: Sequence[str], are_known: Sequence[int]) -> list[str]:
-    return [text.without_marks(w) for w, known in zip(words, are_known, strict=True) if not known]
+def _tuples(rows: np.ndarray) -> list[tuple[bool, ...]]:
+    return [*map(tuple, rows.tolist())]

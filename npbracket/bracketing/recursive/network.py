@@ -135,7 +135,7 @@ class Network(nn.Module):
         if self.shape.vectors:
             # Roots even out the few large values of a sparse vector.
             vectors = nn.functional.embedding(inputs.space_rows, space_table).mul_(is_in_space)
-            measures = torch.cat([measures, vectors.abs().sqrt_().copysign_(vectors)], 2)
+            measures = torch.cat([measures, vectors * (vectors.abs() + 1e-20).rsqrt_()], 2)
         with full_precision(forms.device):
             words = self.spelling(inputs.buckets, forms, inputs.traits) + self.from_space(measures)
             pairs = self.from_pairs(inputs.pairs)

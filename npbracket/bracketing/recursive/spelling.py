@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -45,6 +46,7 @@ class Spelling(NamedTuple):
     """Its case, marks, tag and length. The last says whether it is a conjunction."""
 
 
+@lru_cache(maxsize=1 << 16)
 def is_conjunction(word: str) -> bool:
     """Whether the word joins conjuncts, as "and" and "and/or" do."""
     return plain_typography(word).lower() in COORDINATORS

@@ -13,12 +13,12 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _MARKS = "\"'“”‘’,;:"
 
 
-def split(text: str, sentence: str | None = None) -> Phrase:
+def split_text(text: str, sentence: str | None = None, reads_no: bool = False) -> Phrase:
     """Split a text into its determiners and its words, which keep their marks and capitals."""
     if not _LETTER_OR_DIGIT.search(text):
         raise Refusal("empty: there are no words")
     tokens = without_outer_marks(text).split(maxsplit=10 * MAX_PHRASE_WORDS)
-    skipped = count_determiners(tokens)
+    skipped = count_determiners(tokens, reads_no)
     words = tuple(tokens[skipped:])
     if len(words) > MAX_PHRASE_WORDS:
         raise Refusal(

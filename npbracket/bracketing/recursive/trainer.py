@@ -285,17 +285,19 @@ class RecursiveTrainer:
             "curves": {SERIES: curve},
         }
 
-    def assemble(self, network: Network, phrases: Iterable[Phrase]) -> RecursiveModel:
+    def assemble(self, network: Network, phrases: Sequence[Phrase]) -> RecursiveModel:
         """Return the model that answers with a network which has learnt from the phrases."""
         learnt = LearntPhrases.of(phrase.words for phrase in phrases)
+        reads_no = any(p.words[0].lower() == "no" and (0, 2) in p.spans for p in phrases)
         if self.init:
             learnt = learnt | self.init.learnt if self.init.learnt else learnt
-            return replace(self.init, network=network, learnt=learnt)
+            reads_no |= self.init.reads_no
+            return replace(self.init, network=network, learnt=learnt, reads_no=reads_no)
         # The bundled detector serves any model, as it needs no space.
         with read_artifact(assets.MODEL, MODEL) as (settings, arrays):
             detector = read_detector(arrays, self.space.device)
         composer, judges = self._explaining_composer, settings["judges_single_words"]
-        return RecursiveModel(self.space, composer, network, detector, learnt, judges)
+        return RecursiveModel(self.space, composer, network, detector, learnt, judges, reads_no)
 
     def _per_epoch(self, split: Split) -> list[int]:
         sizes = [len(source) for source in split.training]
