@@ -5,15 +5,19 @@ space:
 folds:
   count: 20
 encoders:
-  - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.67}
+  - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.83}
+  - {models: [FacebookAI/roberta-base], depth: 0.83}
 teacher:
   recursive:
     retyped_share: 0.15
-    encoder_learning_rate: 0.0008
-    phrases_per_epoch: [9000, 4000, 1000, 36000]
-  training: {epochs: 1, batch_size: 40, learning_rate: 0.0015}
-forms: {dimensions: 80, detector_count: 30000}
-detector: {epochs: 2, learning_rate: 0.003}
+    adapter_rank: 24
+    frozen_share: 0
+    context_words: 6
+    encoder_learning_rate: 0.001
+    phrases_per_epoch: [30000, 8000, 3000, 100000]
+  training: {epochs: 4, batch_size: 224, learning_rate: 0.002}
+forms: {dimensions: 96, detector_count: 40000}
+detector: {epochs: 8, batch_size: 512}
 mined:
   three words: 460000
   plain: 150000
@@ -23,13 +27,21 @@ mined:
   coordination: 220000
   aside: 10000
   preposition: 420000
-recombined: 20000
-start: bundled
-doubted_share: 0.045
+recombined: 300000
+large:
+  recursive:
+    retyped_share: 0.15
+    replay: 0
+    encoder_learning_rate: 0.0006
+    phrases_per_epoch: [30000, 8000, 3000, 100000]
+  training: {epochs: 1, batch_size: 640, learning_rate: 0.001}
+large_share: 0.34
 student:
   recursive:
-    dropout: 0.15
+    width: 64
+    context_layers: 1
+    vectors: false
+    dropout: 0.1
     retyped_share: 0.2
-    replay: 0
-    phrases_per_epoch: [9000, 4000, 2000, 36000]
-  training: {epochs: 3, batch_size: 192, learning_rate: 0.003}
+    phrases_per_epoch: [30000, 8000, 3000, 100000]
+  training: {epochs: 8, batch_size: 3072, learning_rate: 0.008, patience: 8}

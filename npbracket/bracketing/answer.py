@@ -22,7 +22,7 @@ from npbracket.language.typography import word_offsets
 _SHOWN_CHARACTERS = 80
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(slots=True, repr=False)  # a frozen one takes four times as long to make
 class Bracketing:
     """The answer for one phrase. Without a `tree`, `problem` says why.
 

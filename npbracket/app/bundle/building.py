@@ -1,17 +1,15 @@
 """Building the shipped models: teachers learn the labels, and a small network learns from them."""
 
-import copy
-import json
 import logging
 import shutil
 import tempfile
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -27,7 +25,7 @@ from npbracket.bracketing.model import MODEL
 from npbracket.bracketing.recursive.detector import NounPhraseDetector
 from npbracket.bracketing.recursive.inputs import CUES, PairCounts, Reader, Words
 from npbracket.bracketing.recursive.model import RecursiveModel
-from npbracket.bracketing.recursive.saving import on_device
+from npbracket.bracketing.recursive.network import Network
 from npbracket.bracketing.recursive.spelling import spell
 from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
 from npbracket.bracketing.recursive.targets import TeacherTargets
@@ -38,7 +36,6 @@ from npbracket.common.encoder import EncoderSettings
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.common.progress import progress
 from npbracket.common.tensors import resolve_device, seeded
-from npbracket.common.writing import write_json
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.lexicon import compile_lexicon
 from npbracket.corpus.sources import CorpusSettings
@@ -51,7 +48,9 @@ from npbracket.space.space import Space
 
 log = logging.getLogger(__name__)
 
-_DETECTED_PER_SOURCE = 40_000
+Item = TypeVar("Item")
+
+_DETECTED_PER_SOURCE = 70_000
 _JUNK = 5000
 _RECOMBINED_PARTS = 4  # labelled and cached one by one, like the corpus's shards
 
@@ -95,6 +94,10 @@ def build_bundle(arguments: Namespace) -> None:
                     shutil.copytree(packed, folder / "space")
 
 
+def _thinned(items: Sequence[Item]) -> Sequence[Item]:
+    return items[:: 1 + len(items) // _DETECTED_PER_SOURCE]
+
+
 def write_compact(model: RecursiveModel, folder: Path) -> None:
     """Write a model without its space, with its networks' weights rounded to half precision."""
     settings, arrays = model.write(folder)
@@ -118,20 +121,31 @@ class Builder:
     mined_folder: Path | None = None
 
     def large(self) -> RecursiveModel:
-        """Return the first teacher, with the new detector."""
-        return replace(self.teachers[0], detector=self.detector, judges_single_words=True)
+        """Return the first teacher, after it has learnt from the opinion of all the teachers."""
+        trainer = self._trainer(self.recipe.large, start=Bracketer(self.teachers[0]))
+        lessons = range(0, self.lesson_count, round(1 / self.recipe.large_share))
+        return self._taught(trainer, trainer.new_network(self.split), lessons)
 
     def student(self) -> RecursiveModel:
-        """Return the model that has learnt from the labelled phrases and from the teachers."""
-        recipe, trainer = self.recipe, self._trainer(self.recipe.student, start=self._start)
-        network = trainer.new_network(self.split, recipe.forms.dimensions)
+        """Return the small model, which has learnt from the labels and from the teachers."""
+        trainer = self._trainer(self.recipe.student)
+        network = trainer.new_network(self.split, self.recipe.forms.dimensions)
         network.spelling.set_forms(*self.forms)
         network.spelling.start_tuning()
-        reader, share = Reader(self.space, network.spelling), recipe.student.recursive.retyped_share
-        taught = distilling.taught_examples(self._lessons(), reader, share, recipe.seed)
+        return self._taught(trainer, network, range(self.lesson_count))
+
+    def _taught(
+        self, trainer: RecursiveTrainer, network: Network, lessons: range
+    ) -> RecursiveModel:
+        taught = distilling.taught_examples(
+            map(self.lesson, progress(lessons, "Labelling phrases")),
+            Reader(self.space, network.spelling, encoder=network.encoder),
+            trainer.settings.retyped_share,
+            self.recipe.seed,
+        )
         log.info("The teachers have labelled %d phrases.", sum(taught.sizes))
-        key = fingerprint(self._teachers_key, recipe, taught.sizes)
-        trainer.fit(network, self.split, self.cache.root / f"student-{key}.checkpoint", [taught])
+        key = fingerprint(self._teachers_key, self.recipe, trainer.shape, taught.sizes)
+        trainer.fit(network, self.split, self.cache.root / f"taught-{key}.checkpoint", [taught])
         model = trainer.assemble(network, joined([*self.split.training, *self.split.validation]))
         return replace(model, detector=self.detector, judges_single_words=True)
 
@@ -179,8 +193,7 @@ class Builder:
     def forms(self) -> tuple[list[str], Tensor]:
         """The commonest word forms, those of the labels first, and their vectors."""
         labelled = Counter(spell(w).bare.lower() for p in self._labels for w in p.words)
-        start = self._start and cast(RecursiveModel, self._start.model).network.spelling
-        common = [*start.form_rows()] if start else self.mined.forms()
+        common = self.mined.forms()
         listed = {form.lower() for form in common}
         new = [
             form
@@ -188,8 +201,6 @@ class Builder:
             if count > 1 and form.isalpha() and form not in listed
         ]
         forms = [*new, *common]
-        if start:
-            return forms, torch.nn.functional.pad(start.form_vectors(), (0, 0, len(new), 0))
         encoder = self.teachers[0].network.encoder
         assert encoder
         return forms, distilling.form_vectors(encoder, forms, self.recipe.forms.dimensions)
@@ -204,15 +215,12 @@ class Builder:
         others = {tuple(tokens[count_determiners(tokens) :]): False for tokens in texts}
         judged |= others
         for source in self.split.training:
-            judged |= {p.words: True for p in source[:: 1 + len(source) // _DETECTED_PER_SOURCE]}
-        judged |= {tuple(words): True for words in self._recombined}
+            judged |= {p.words: True for p in _thinned(source)}
+        judged |= {tuple(words): True for words in _thinned(self._recombined)}
         for phrase in joined(self.split.validation):
             judged.pop(phrase.words, None)
         with seeded(recipe.seed, device):
-            start = self._start and cast(RecursiveModel, self._start.model).detector
-            detector = on_device(
-                copy.deepcopy(start) or NounPhraseDetector(), device
-            ).requires_grad_()
+            detector = NounPhraseDetector().to(device)
         (names, vectors), count = self.forms, recipe.forms.detector_count
         detector.spelling.set_forms(names[:count], vectors[:count])
         reader = Reader(self.space, detector.spelling, detector.spelling)
@@ -228,7 +236,7 @@ class Builder:
     def lesson(self, number: int) -> tuple[list[Words], PairCounts | None, distilling.Labelled]:
         """Return some phrases, the counts to show them with, and the teachers' cached labels."""
         if (part := number - self.mined.shard_count) < 0:
-            phrases = self._mined_phrases(number)
+            phrases = self.mined.phrases(number)
             counts = PairCounts(self.space, self.mined.counts_without(number, self.space))
         else:
             phrases, counts = self._recombined[part::_RECOMBINED_PARTS], None
@@ -240,27 +248,6 @@ class Builder:
         folder = self.cache.stage("labels", fingerprint(self._teachers_key, phrases), build)
         saved = torch.load(folder / "labels", self.space.device, weights_only=True)
         return phrases, counts, {length: TeacherTargets(**own) for length, own in saved.items()}
-
-    def _mined_phrases(self, shard: int) -> list[Words]:
-        phrases, start, share = self.mined.phrases(shard), self._start, self.recipe.doubted_share
-        if not (start and share):
-            return phrases
-
-        def build(folder: Path) -> None:
-            write_json(
-                folder / "phrases", distilling.doubted(start, phrases, share, self.recipe.seed)
-            )
-
-        key = fingerprint(self.recipe.start, share, self.recipe.seed, phrases)
-        return json.loads((self.cache.stage("doubted", key, build) / "phrases").read_bytes())
-
-    @cached_property
-    def _start(self) -> Bracketer | None:
-        start = self.recipe.start
-        return Bracketer.load(start, str(self.space.device)) if start else None
-
-    def _lessons(self) -> Iterator[tuple[list[Words], PairCounts | None, distilling.Labelled]]:
-        return map(self.lesson, progress(range(self.lesson_count), "Labelling phrases"))
 
     @property
     def _labels(self) -> Sequence[Phrase]:

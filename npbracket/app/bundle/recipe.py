@@ -42,7 +42,7 @@ class Recipe:
     space: SpaceSettings = field(default_factory=SpaceSettings)
     folds: FoldSettings = field(default_factory=FoldSettings)
     encoders: list[EncoderSettings] = field(default_factory=list)
-    """A teacher is trained over each. The first is shipped, as the large model."""
+    """A teacher is trained over each. The first goes on to become the large model."""
     teacher: ModelRecipe = field(default_factory=ModelRecipe)
     forms: FormRecipe = field(default_factory=FormRecipe)
     detector: TrainingSettings = field(default_factory=TrainingSettings)
@@ -50,10 +50,9 @@ class Recipe:
     """How many phrases of each kind the teachers label."""
     recombined: int = 0
     """How many more are made by swapping the parts of labelled queries, titles and the like."""
-    start: str | None = None
-    """A recursive model whose network and table of forms the student starts from."""
-    doubted_share: float | None = None
-    """The share of the mined phrases to label, chosen where `start` is in doubt, if not all."""
+    large: ModelRecipe = field(default_factory=ModelRecipe)
+    large_share: float = 1
+    """The share of those phrases that the large model learns from."""
     student: ModelRecipe = field(default_factory=ModelRecipe)
     seed: int = 0
 

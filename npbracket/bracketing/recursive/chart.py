@@ -47,6 +47,7 @@ class Chart:
         bounds = torch.tensor(self.splits, dtype=torch.long, device=device).reshape(-1, 3)
         self.starts, self.middles, self.ends = bounds.T
         self.levels = [self._level(width) for width in range(2, length + 1)]
+        self.level_sizes = [level.parts.shape[1] for level in self.levels]
         self.pair_words = torch.tril_indices(length, length, -1, device=device)
         self.later_words, self.earlier_words = self.pair_words
         self.split_pairs = self._split_pairs()

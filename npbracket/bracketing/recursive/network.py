@@ -79,6 +79,7 @@ class Network(nn.Module):
         self.context = nn.ModuleList(ContextLayer(width) for _ in range(shape.context_layers))
         self.to_word = nn.Linear(2 * width, width)
         self.dropout = 0.0
+        self._gain = width**0.5  # layers are initialised for values near one, not for unit vectors
         hidden, outputs = nn.Linear(3 * (width + _PAIR_SIZE), width), nn.Linear(width, 2)
         self.scorer = nn.Sequential(hidden, nn.ReLU(), outputs)
         # Labels may say nothing of heads. These stay on the right until some label moves them.
@@ -144,7 +145,7 @@ class Network(nn.Module):
                 inputs.tokens, inputs.length, pair_words
             )
             words, pairs = words + self.from_states(states), pairs + self.from_attention(attention)
-        pairs = nn.functional.gelu(pairs).unflatten(2, (3, _PAIR_SIZE))
+        pairs = nn.functional.gelu(pairs).unflatten(2, (3, _PAIR_SIZE)) / self._gain
         return self._dropped(nn.functional.gelu(words).transpose(0, 1)), pairs
 
     def _dropped(self, values: Tensor) -> Tensor:
@@ -163,17 +164,18 @@ class Network(nn.Module):
             return Scores(penalties, penalties, vectors)
         # A pair has a vector for each of the three roles that it can have in a split.
         roles = pairs.flatten(1, 2).index_select(1, chart.split_pairs)
-        pairs = roles.view(len(inputs), len(chart.splits), -1).transpose(0, 1)
+        pairs = roles.view(len(inputs), len(chart.splits), -1).transpose(0, 1).flatten(0, 1)
+        count, width = len(inputs), self.shape.width
+        level_pairs = pairs.split([size * count for size in chart.level_sizes])
         inside, outputs = vectors.new_zeros(vectors.shape[:2]), []
-        for level in chart.levels:
-            parts = vectors.index_select(0, level.parts.view(-1)).view(2, -1, self.shape.width)
-            own_pairs = pairs[level.splits].flatten(0, 1)
+        for level, own_pairs in zip(chart.levels, level_pairs, strict=True):
+            parts = vectors.index_select(0, level.parts.view(-1)).view(2, -1, width)
             composed, scores = join(parts, self._words_of_parts(level, inputs, parts), own_pairs)
-            composed = composed.view(-1, len(inputs), self.shape.width)
-            outputs.append(scores.view(-1, len(inputs), 2))
+            composed, scores = composed.view(-1, count, width), scores.view(-1, count, 2)
+            outputs.append(scores)
             if level.width == chart.length:
                 break
-            totals = outputs[-1][..., 0] + penalties[level.splits]
+            totals = scores[..., 0] + penalties[level.splits]
             if level.width > 2:  # a span of two words has only one split
                 totals = level.by_span(totals + inside[level.parts].sum(0))
                 composed = unit((totals.softmax(1)[..., None] * level.by_span(composed)).sum(1))
@@ -192,7 +194,7 @@ class Network(nn.Module):
         """Compose the two parts of some splits, and give each split its two scores."""
         left, right = map(Constituent, parts.unbind(), words.unbind())
         composed = unit(self.composition(left, right))
-        gain = self.shape.width**0.5  # layers are initialised for values near one
         hidden, _, output = cast(list[nn.Linear], self.scorer)
-        evidence = torch.cat([left.vectors, right.vectors, composed, pairs / gain], 1)
-        return composed, output(hidden.bias.addmm(evidence, hidden.weight.T, alpha=gain).relu_())
+        evidence = torch.cat([left.vectors, right.vectors, composed, pairs], 1)
+        judged = hidden.bias.addmm(evidence, hidden.weight.T, alpha=self._gain).relu_()
+        return composed, output(judged)
