@@ -20,6 +20,10 @@ teacher: &small
   recursive: {width: 8, retyped_share: 0.2}
   training: {epochs: 1, batch_size: 512, learning_rate: 0.01}
 student: *small
+large:
+  recursive: {replay: 0}
+  training: {epochs: 1, batch_size: 512}
+large_share: 0.5
 forms: {dimensions: 4}
 detector: {epochs: 1}
 mined: {preposition: 30}
@@ -66,17 +70,11 @@ def test_a_recipe_becomes_two_models(
     assert student.learnt.contains(learnt).tolist() == [True, False]
     assert student.bracket("crude oil of the gas barrel")[0].unknown == []
 
-    # As the shipped recipe does, the next build goes on from this student, with no corpus.
-    with (tmp_path / "recipe.yaml").open("a") as recipe:
-        recipe.write(f"start: {tmp_path / 'out/model'}\ndoubted_share: 0.5\n")
+    # A machine without the corpus builds the same student from the space and the mined phrases.
     again = [f"--space={tmp_path / 'out/model/space'}", f"--output={tmp_path / 'next'}"]
     main([*arguments, *again, f"--cache-dir={tiny_cache.root}"])
     following = Bracketer.load(tmp_path / "next/model").model
-    assert (
-        following.network.spelling.form_rows().keys()
-        == student.model.network.spelling.form_rows().keys()
-    )
-    assert not torch.equal(following.network.to_word.weight, student.model.network.to_word.weight)
+    assert torch.equal(following.network.to_word.weight, student.model.network.to_word.weight)
 
     mined = Mined.load(tmp_path / "mined")
     assert len(mined.phrases(0)) == 30

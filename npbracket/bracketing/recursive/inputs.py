@@ -197,9 +197,9 @@ class Reader:
             words.ids[..., _TERM].index_select(1, chart.earlier_words),
             words.ids[..., _OPENING_TERM].index_select(1, chart.later_words),
         )
-        tokens = self.encoder and self.encoder.read(
-            [*map(unshouted, phrases)], sentences or [None] * len(phrases)
-        )
+        if not self.encoder:
+            return Inputs(words.ids, words.values, pairs)
+        tokens = self.encoder.read([*map(unshouted, phrases)], sentences or [None] * len(phrases))
         return Inputs(words.ids, words.values, pairs, tokens)
 
     def read_words(self, phrases: Sequence[Words]) -> WordInputs:
