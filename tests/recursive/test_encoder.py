@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from npbracket import Bracketer, NpbracketError
 from npbracket.bracketing.recursive.encoder import EncoderDesign, TunedEncoder
-from npbracket.common.word_encoder import WordEncoder
+from npbracket.common.word_encoder import Tokens, WordEncoder
 
 transformers = pytest.importorskip("transformers")
 
@@ -126,6 +126,13 @@ def test_tokens_are_those_of_the_whole_text(encoder_folder):
     tokens = encoder.tokenise([["oils", "bank"]], [("the tea (", "), of fish")])
     assert tokens.ids.tolist() == [encoder.tokeniser("the tea (oils bank), of fish").input_ids]
     assert tokens.words.tolist() == [[-1, -1, -1, -1, 0, 0, 1, -1, -1, -1, -1, -1]]
+
+
+def test_joined_batches_have_the_states_of_their_parts(encoder_folder):
+    encoder = WordEncoder(str(encoder_folder))
+    parts = [encoder.tokenise([["oil", "bank"]], [(before, "")]) for before in ("", "the tea of ")]
+    apart = torch.cat([encoder(part, 2)[0] for part in parts])
+    torch.testing.assert_close(encoder(Tokens.joined(parts), 2)[0], apart)
 
 
 def test_a_long_address_beside_a_phrase_costs_little_and_cuts_nothing(encoder_folder):

@@ -230,6 +230,22 @@ def test_fine_tuning_replays_shipped_labels_but_none_of_the_users_phrases(
     assert model.learnt.contains([shipped[-1].words]).all()
 
 
+def test_no_is_a_determiner_until_a_model_has_learnt_it_as_a_modifier(
+    train_recursive, tiny_recursive, tiny_phrases, tmp_path
+):
+    pairs = sorted({phrase.words[1:] for phrase in tiny_phrases})[:40]
+    (tmp_path / "labels.txt").write_text("".join(f"(no {a}) {b}\n" for a, b in pairs))
+    model = train_recursive(tmp_path / "labels.txt", epochs=3)
+    model.save(tmp_path / "model")
+    texts = ["no oil bank", "no oil"]
+    assert [a.determiners for a in tiny_recursive.bracket(texts)] == [["no"], ["no"]]
+    answers = Bracketer.load(tmp_path / "model").bracket(texts, noun_phrases=True)
+    assert [(a.determiners, a.tree) for a in answers] == [
+        ([], "((no oil) bank)"),
+        (["no"], "(no oil)"),
+    ]
+
+
 def test_the_regression_brings_composed_vectors_closer_to_the_observed_ones(train_recursive):
     def explained(weight):
         model = train_recursive(

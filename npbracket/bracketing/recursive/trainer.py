@@ -51,6 +51,7 @@ log = logging.getLogger(__name__)
 Keys = Mapping[str, Any] | None
 
 _FEWEST_OBSERVED = 5000  # in an epoch, so that the regression has its say with few labels
+_FEWEST_WITH_NO = 20  # a treebank's odd "no more than ten" teaches nothing
 
 
 class RecursiveOptions(TypedDict, total=False):
@@ -288,7 +289,8 @@ class RecursiveTrainer:
     def assemble(self, network: Network, phrases: Sequence[Phrase]) -> RecursiveModel:
         """Return the model that answers with a network which has learnt from the phrases."""
         learnt = LearntPhrases.of(phrase.words for phrase in phrases)
-        reads_no = any(p.words[0].lower() == "no" and (0, 2) in p.spans for p in phrases)
+        with_no = sum(p.words[0].lower() == "no" and (0, 2) in p.spans for p in phrases)
+        reads_no = with_no >= _FEWEST_WITH_NO
         if self.init:
             learnt = learnt | self.init.learnt if self.init.learnt else learnt
             reads_no |= self.init.reads_no
