@@ -6,16 +6,14 @@ folds:
   count: 20
 encoders:
   - {models: [sentence-transformers/all-mpnet-base-v2], depth: 0.83}
-  - {models: [FacebookAI/roberta-base], depth: 0.83}
+  - {models: [FacebookAI/roberta-base], depth: 0.67}
 teacher:
   recursive:
     retyped_share: 0.15
-    adapter_rank: 24
-    frozen_share: 0
-    context_words: 6
-    encoder_learning_rate: 0.001
-    phrases_per_epoch: [30000, 8000, 3000, 100000]
-  training: {epochs: 4, batch_size: 224, learning_rate: 0.002}
+    frozen_share: 0.3
+    encoder_learning_rate: 0.0008
+    phrases_per_epoch: [9000, 4000, 1500, 50000]
+  training: {epochs: 3, batch_size: 48, learning_rate: 0.0015}
 forms: {dimensions: 96, detector_count: 40000}
 detector: {epochs: 8, batch_size: 512}
 mined:

@@ -44,6 +44,10 @@ class TunedEncoder(WordEncoder):
         if design.adapter_rank:
             self._add_adapters()
 
+    def train(self, mode: bool = True) -> "TunedEncoder":
+        """Leave the encoder's dropout off under adapters, where it would cost a tenth of a step."""
+        return super().train(mode and not self.design.adapter_rank)
+
     def start_tuning(self, adapter_rank: int, frozen_share: float, saves_whole: bool) -> None:
         """Let the encoder learn. One that has adapters goes on with those."""
         if not self.design.adapter_rank:
