@@ -147,7 +147,8 @@ class WordEncoder(nn.Module):
 
         A causal model, or one with masks of its own kind, answers otherwise or fails.
         """
-        ids, is_token = torch.tensor([[5, 6, 7, 6]]), torch.tensor([[True, True, True, False]])
+        ids = torch.tensor([[5, 6, 7, 6]]) % self.model.config.vocab_size
+        is_token = torch.tensor([[True, True, True, False]])
         # Asking for attention also installs its hooks, which compiled code could not do.
         usual = self.model(ids, attention_mask=is_token.long(), output_attentions=True)[0]
         try:

@@ -15,19 +15,18 @@ from npbracket.common.tensors import CPU
 
 RECIPE = """
 space: {dimensions: 8, min_phrase_count: 3}
-encoders: [{models: ["%s"]}]
-teacher: &small
-  recursive: {width: 8, retyped_share: 0.2}
-  training: {epochs: 1, batch_size: 512, learning_rate: 0.01}
-student: *small
-large:
-  recursive: {replay: 0}
-  training: {epochs: 1, batch_size: 512}
-large_share: 0.5
 forms: {dimensions: 4}
 detector: {epochs: 1}
 mined: {preposition: 30}
 recombined: 10
+doubted_share: 0.5
+teachers:
+  - encoder: {models: ["%s"]}
+    recursive: &small {width: 8, retyped_share: 0.2, replay: 0}
+    training: &short {epochs: 1, batch_size: 512, learning_rate: 0.01}
+student:
+  recursive: *small
+  training: *short
 """
 LABELS = """tree\tarcs\tkind
 ((cost (of living)) index)\t4 3 1 0\tterm
@@ -70,11 +69,14 @@ def test_a_recipe_becomes_two_models(
     assert student.learnt.contains(learnt).tolist() == [True, False]
     assert student.bracket("crude oil of the gas barrel")[0].unknown == []
 
-    # A machine without the corpus builds the same student from the space and the mined phrases.
+    # As the shipped recipe does, the next build goes on from this student. It needs no corpus.
+    with (tmp_path / "recipe.yaml").open("a") as recipe:
+        recipe.write(f"  start: {tmp_path / 'out/model'}\n")
     again = [f"--space={tmp_path / 'out/model/space'}", f"--output={tmp_path / 'next'}"]
     main([*arguments, *again, f"--cache-dir={tiny_cache.root}"])
-    following = Bracketer.load(tmp_path / "next/model").model
-    assert torch.equal(following.network.to_word.weight, student.model.network.to_word.weight)
+    first, following = student.model.network, Bracketer.load(tmp_path / "next/model").model.network
+    assert following.spelling.form_rows().keys() == first.spelling.form_rows().keys()
+    assert 0 < (following.to_word.weight - first.to_word.weight).abs().max() < 0.1
 
     mined = Mined.load(tmp_path / "mined")
     assert len(mined.phrases(0)) == 30
@@ -96,4 +98,4 @@ def test_the_shipped_recipe_is_that_of_the_shipped_models_and_can_be_scaled():
     recipe, scaled = read_recipe(), read_recipe(mined=1000)
     assert sum(scaled.mined.values()) == pytest.approx(1000, abs=len(recipe.mined))
     shape = json.loads((assets.LARGE_MODEL / "model.json").read_text())["encoder"]
-    assert shape["source"] == recipe.encoders[0].models[0]
+    assert shape["source"] == recipe.teachers[0].encoder.models[0]

@@ -1,5 +1,7 @@
 """Building the shipped models: teachers learn the labels, and a small network learns from them."""
 
+import copy
+import json
 import logging
 import shutil
 import tempfile
@@ -25,17 +27,17 @@ from npbracket.bracketing.model import MODEL
 from npbracket.bracketing.recursive.detector import NounPhraseDetector
 from npbracket.bracketing.recursive.inputs import CUES, PairCounts, Reader, Words
 from npbracket.bracketing.recursive.model import RecursiveModel
-from npbracket.bracketing.recursive.network import Network
+from npbracket.bracketing.recursive.saving import on_device
 from npbracket.bracketing.recursive.spelling import spell
 from npbracket.bracketing.recursive.splitting import Split, joined, split_sources
 from npbracket.bracketing.recursive.targets import TeacherTargets
 from npbracket.bracketing.recursive.trainer import RecursiveTrainer, digest
 from npbracket.common.artifacts import replacing, write_artifact
 from npbracket.common.cache import Cache, fingerprint
-from npbracket.common.encoder import EncoderSettings
 from npbracket.common.limits import MAX_PHRASE_WORDS
 from npbracket.common.progress import progress
 from npbracket.common.tensors import resolve_device, seeded
+from npbracket.common.writing import write_json
 from npbracket.corpus.corpus import Corpus
 from npbracket.corpus.lexicon import compile_lexicon
 from npbracket.corpus.sources import CorpusSettings
@@ -121,31 +123,24 @@ class Builder:
     mined_folder: Path | None = None
 
     def large(self) -> RecursiveModel:
-        """Return the first teacher, after it has learnt from the opinion of all the teachers."""
-        trainer = self._trainer(self.recipe.large, start=Bracketer(self.teachers[0]))
-        lessons = range(0, self.lesson_count, round(1 / self.recipe.large_share))
-        return self._taught(trainer, trainer.new_network(self.split), lessons)
+        """Return the first teacher, with the new detector."""
+        return replace(self.teachers[0], detector=self.detector, judges_single_words=True)
 
     def student(self) -> RecursiveModel:
         """Return the small model, which has learnt from the labels and from the teachers."""
-        trainer = self._trainer(self.recipe.student)
-        network = trainer.new_network(self.split, self.recipe.forms.dimensions)
+        recipe, trainer = self.recipe, self._trainer(self.recipe.student)
+        network = trainer.new_network(self.split, recipe.forms.dimensions)
         network.spelling.set_forms(*self.forms)
         network.spelling.start_tuning()
-        return self._taught(trainer, network, range(self.lesson_count))
-
-    def _taught(
-        self, trainer: RecursiveTrainer, network: Network, lessons: range
-    ) -> RecursiveModel:
         taught = distilling.taught_examples(
-            map(self.lesson, progress(lessons, "Labelling phrases")),
-            Reader(self.space, network.spelling, encoder=network.encoder),
+            map(self.lesson, progress(range(self.lesson_count), "Labelling phrases")),
+            Reader(self.space, network.spelling),
             trainer.settings.retyped_share,
-            self.recipe.seed,
+            recipe.seed,
         )
         log.info("The teachers have labelled %d phrases.", sum(taught.sizes))
-        key = fingerprint(self._teachers_key, self.recipe, trainer.shape, taught.sizes)
-        trainer.fit(network, self.split, self.cache.root / f"taught-{key}.checkpoint", [taught])
+        key = fingerprint(self._teachers_key, recipe, taught.sizes)
+        trainer.fit(network, self.split, self.cache.root / f"student-{key}.checkpoint", [taught])
         model = trainer.assemble(network, joined([*self.split.training, *self.split.validation]))
         return replace(model, detector=self.detector, judges_single_words=True)
 
@@ -165,8 +160,7 @@ class Builder:
 
     @cached_property
     def teachers(self) -> list[RecursiveModel]:
-        trainers = (self._trainer(self.recipe.teacher, own) for own in self.recipe.encoders)
-        return [trainer.train(self.split)[0] for trainer in trainers]
+        return [self._trainer(own).train(self.split)[0] for own in self.recipe.teachers]
 
     @cached_property
     def mined(self) -> Mined:
@@ -193,7 +187,8 @@ class Builder:
     def forms(self) -> tuple[list[str], Tensor]:
         """The commonest word forms, those of the labels first, and their vectors."""
         labelled = Counter(spell(w).bare.lower() for p in self._labels for w in p.words)
-        common = self.mined.forms()
+        start = self._start and self._start.network.spelling
+        common = [*start.form_rows()] if start else self.mined.forms()
         listed = {form.lower() for form in common}
         new = [
             form
@@ -201,6 +196,8 @@ class Builder:
             if count > 1 and form.isalpha() and form not in listed
         ]
         forms = [*new, *common]
+        if start:
+            return forms, torch.nn.functional.pad(start.form_vectors(), (0, 0, len(new), 0))
         encoder = self.teachers[0].network.encoder
         assert encoder
         return forms, distilling.form_vectors(encoder, forms, self.recipe.forms.dimensions)
@@ -220,7 +217,8 @@ class Builder:
         for phrase in joined(self.split.validation):
             judged.pop(phrase.words, None)
         with seeded(recipe.seed, device):
-            detector = NounPhraseDetector().to(device)
+            start = self._start and copy.deepcopy(self._start.detector)
+            detector = on_device(start or NounPhraseDetector(), device).requires_grad_()
         (names, vectors), count = self.forms, recipe.forms.detector_count
         detector.spelling.set_forms(names[:count], vectors[:count])
         reader = Reader(self.space, detector.spelling, detector.spelling)
@@ -236,7 +234,7 @@ class Builder:
     def lesson(self, number: int) -> tuple[list[Words], PairCounts | None, distilling.Labelled]:
         """Return some phrases, the counts to show them with, and the teachers' cached labels."""
         if (part := number - self.mined.shard_count) < 0:
-            phrases = self.mined.phrases(number)
+            phrases = self._mined_phrases(number)
             counts = PairCounts(self.space, self.mined.counts_without(number, self.space))
         else:
             phrases, counts = self._recombined[part::_RECOMBINED_PARTS], None
@@ -248,6 +246,19 @@ class Builder:
         folder = self.cache.stage("labels", fingerprint(self._teachers_key, phrases), build)
         saved = torch.load(folder / "labels", self.space.device, weights_only=True)
         return phrases, counts, {length: TeacherTargets(**own) for length, own in saved.items()}
+
+    def _mined_phrases(self, shard: int) -> list[Words]:
+        phrases, start, share = self.mined.phrases(shard), self._start, self.recipe.doubted_share
+        if not (start and share):
+            return phrases
+
+        def build(folder: Path) -> None:
+            chosen = distilling.doubted(Bracketer(start), phrases, share, self.recipe.seed)
+            write_json(folder / "phrases", chosen)
+
+        weights = digest([], start.network.learnt_state().values())
+        key = fingerprint(weights, share, self.recipe.seed, phrases)
+        return json.loads((self.cache.stage("doubted", key, build) / "phrases").read_bytes())
 
     @property
     def _labels(self) -> Sequence[Phrase]:
@@ -269,18 +280,18 @@ class Builder:
     def _teachers_key(self) -> str:
         return digest([], (w for own in self.teachers for w in own.network.learnt_state().values()))
 
-    def _trainer(
-        self,
-        recipe: ModelRecipe,
-        encoder: EncoderSettings | None = None,
-        start: Bracketer | None = None,
-    ) -> RecursiveTrainer:
+    @cached_property
+    def _start(self) -> RecursiveModel | None:
+        return self._trainer(self.recipe.student).init
+
+    def _trainer(self, recipe: ModelRecipe) -> RecursiveTrainer:
         return RecursiveTrainer(
-            None if start else self.space,
-            init=start,
+            None if recipe.start else self.space,
+            init=recipe.start,
             recursive=recipe.recursive,
             training=recipe.training,
-            encoder=encoder,
+            encoder=recipe.encoder,
             seed=self.recipe.seed,
+            device=str(self.space.device),
             cache_dir=self.cache.root,
         )

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from npbracket.bracketing.bracketer import Bracketer
 from npbracket.bracketing.recursive.chart import chart_of
 from npbracket.bracketing.recursive.encoder import TunedEncoder
 from npbracket.bracketing.recursive.examples import Batch, Examples, retyped
@@ -22,6 +24,8 @@ Labelled = dict[int, TeacherTargets]
 """The targets of the phrases of each length, in their order."""
 
 _FORMS_AT_ONCE = 1024
+_CANDIDATES, _LEAST_LIKE_A_NOUN_PHRASE = 4, 0.5
+_WEIGHT_OF_THE_SURE = 0.04  # beside a doubt of up to one, as a model is also sure when it is wrong
 
 
 @torch.no_grad()
@@ -39,6 +43,18 @@ def form_vectors(encoder: TunedEncoder, forms: Sequence[str], dimensions: int) -
     variances, axes = torch.linalg.eigh(states.T.cov())
     whitened = states @ (axes * variances.clamp(min=1e-6).rsqrt()).flip(1)[:, :dimensions]
     return torch.nn.functional.pad(whitened, (0, dimensions - whitened.shape[1]))
+
+
+def doubted(model: Bracketer, phrases: Sequence[Words], share: float, seed: int) -> list[Words]:
+    """Draw a share of the phrases, with a bias to noun phrases on which the model is in doubt."""
+    random, count = np.random.default_rng(seed), round(share * len(phrases))
+    candidates = [phrases[n] for n in random.permutation(len(phrases))[: _CANDIDATES * count]]
+    chances = model.noun_phrase_probabilities(map(" ".join, candidates))
+    candidates = [*compress(candidates, chances > _LEAST_LIKE_A_NOUN_PHRASE)]
+    answers = model.bracket(map(" ".join, candidates), noun_phrases=True)
+    weights = _WEIGHT_OF_THE_SURE + np.array([1 - (answer.probability or 0) for answer in answers])
+    order = np.argsort(random.exponential(size=len(candidates)) / weights)
+    return [candidates[n] for n in order[:count]]
 
 
 def label(
@@ -64,7 +80,7 @@ def taught_examples(
     retyped_share: float,
     seed: int,
 ) -> Examples:
-    """Describe labelled phrases for a network, some of them in another letter case."""
+    """Describe labelled phrases for the student, some of them in another letter case."""
     random, inputs, targets = np.random.default_rng(seed), defaultdict(list), defaultdict(list)
     for phrases, counts, labelled in lessons:
         draws = random.random(len(phrases)).tolist()

@@ -21,6 +21,9 @@ from npbracket.space.settings import SpaceSettings
 class ModelRecipe:
     """The shape of one network, and how it is trained."""
 
+    start: str | None = None
+    """A model to go on training, in place of a new network."""
+    encoder: EncoderSettings | None = None
     recursive: RecursiveSettings = field(default_factory=RecursiveSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)
 
@@ -41,18 +44,16 @@ class Recipe:
 
     space: SpaceSettings = field(default_factory=SpaceSettings)
     folds: FoldSettings = field(default_factory=FoldSettings)
-    encoders: list[EncoderSettings] = field(default_factory=list)
-    """A teacher is trained over each. The first goes on to become the large model."""
-    teacher: ModelRecipe = field(default_factory=ModelRecipe)
+    teachers: list[ModelRecipe] = field(default_factory=list)
+    """The first is shipped, as the large model."""
     forms: FormRecipe = field(default_factory=FormRecipe)
     detector: TrainingSettings = field(default_factory=TrainingSettings)
     mined: dict[str, int] = field(default_factory=dict)
-    """How many phrases of each kind the teachers label."""
+    """How many phrases of each kind are mined for the teachers to label."""
     recombined: int = 0
     """How many more are made by swapping the parts of labelled queries, titles and the like."""
-    large: ModelRecipe = field(default_factory=ModelRecipe)
-    large_share: float = 1
-    """The share of those phrases that the large model learns from."""
+    doubted_share: float | None = None
+    """The share of the mined phrases to label, chosen where the student's `start` is in doubt."""
     student: ModelRecipe = field(default_factory=ModelRecipe)
     seed: int = 0
 
