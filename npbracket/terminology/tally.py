@@ -9,8 +9,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from npbracket.language import english
 from npbracket.language.terms import match_key
 from npbracket.language.tree import Span, Tree, show_tree
+
+_LINKING_WORDS = {"the", *english.COORDINATORS, *english.PREPOSITIONS, *english.RARER_PREPOSITIONS}
 
 
 class Place(NamedTuple):
@@ -31,7 +34,7 @@ class Term:
     count: int
     """How often it stands alone or as a constituent of a longer term."""
     score: float
-    """The C-value: log2(words) * (count - uses in longer terms / number of those longer terms)."""
+    """The C-value: log2(content words) * (count - uses in longer terms / number of those)."""
     head: str
     tree: str
     places: list[Place] = field(repr=False)
@@ -82,9 +85,10 @@ class _Entry:
 
     def c_value(self) -> float:
         """Return the score of Frantzi, Ananiadou and Mima (2000)."""
-        length = sum(word.lower() != "the" for word in self.commonest_spelling().words)
+        # Length stands for how specific a term is, to which a linking word adds nothing.
+        length = sum(w.lower() not in _LINKING_WORDS for w in self.commonest_spelling().words)
         nested = self.longer_terms.total() / len(self.longer_terms) if self.longer_terms else 0
-        return math.log2(max(length, 1)) * (self.spellings.total() - nested)
+        return math.log2(max(length, 2)) * (self.spellings.total() - nested)
 
 
 class Tally:

@@ -37,6 +37,12 @@ def test_scores_are_the_c_values_worked_out_by_hand(found_in):
     assert (terms["olive oil bottle"].head, terms["olive oil"].head) == ("bottle", "oil")
 
 
+def test_linking_words_add_nothing_to_a_score(found_in):
+    terms = found_in("We like the state of the art.", "We like the oil and gas industry.")
+    assert terms["state of the art"].score == math.log2(2)
+    assert terms["oil and gas industry"].score == pytest.approx(math.log2(3))
+
+
 def test_a_shorter_list_keeps_its_scores(found_in):
     texts = ["We like the olive oil.", "We like the olive oil bottle."]
     assert [t.score for t in found_in(*texts, min_count=2).values()] == [2 - 1]
