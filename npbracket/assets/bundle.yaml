@@ -24,8 +24,8 @@ mined:
   coordination: 220000
   aside: 10000
   preposition: 420000
-recombined: 50000
-doubted_share: 0.11
+recombined: 94000
+doubted_share: 0.15
 student:
   start: bundled
   recursive:
@@ -35,4 +35,4 @@ student:
     retyped_share: 0.2
     replay: 0
     phrases_per_epoch: [9000, 4000, 2000, 70000]
-  training: {epochs: 3, batch_size: 256, learning_rate: 0.003}
+  training: {epochs: 5, batch_size: 256, learning_rate: 0.003}

@@ -24,6 +24,11 @@ def test_each_kind_of_phrase_has_its_spans(model, phrase):
     assert not model.learnt.contains([phrase.words]).any()
 
 
+def test_a_leading_no_or_preposition_can_open_a_modifier(model):
+    answers = model.bracket(["no fly zone", "no new taxes", "on call nurse"])
+    assert [a.tree for a in answers] == ["((no fly) zone)", "(no (new taxes))", "((on call) nurse)"]
+
+
 def test_every_constituent_has_a_head(model):
     [answer] = model.bracket("a cup of hot green tea")
     assert (answer.head, answer.arcs) == ("cup", (-1, 4, 4, 4, 0))
