@@ -36,7 +36,7 @@ _PATTERNS = {
 _TRAITS = {"s": "possessor", "#": "number", "C": "name"}
 _CLOSED_CLASSES = {
     **dict.fromkeys(english.DETERMINERS - {"that"}, "d"),
-    **dict.fromkeys([*english.PREPOSITIONS, *english.RARER_PREPOSITIONS], "p"),
+    **dict.fromkeys(english.ALL_PREPOSITIONS, "p"),
     **dict.fromkeys(english.COORDINATORS - {"but"}, "&"),
     **dict.fromkeys(english.CLAUSE_WORDS, "v"),
     **dict.fromkeys(english.NUMERALS, "#"),

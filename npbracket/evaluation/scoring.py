@@ -17,7 +17,7 @@ from npbracket.errors import NpbracketError
 from npbracket.evaluation.metrics import Accuracy, Metrics
 from npbracket.evaluation.report import Report, Row
 from npbracket.evaluation.statistics import bootstrap_interval, calibration_error, mcnemar
-from npbracket.language.english import PREPOSITIONS, RARER_PREPOSITIONS
+from npbracket.language.english import ALL_PREPOSITIONS
 from npbracket.language.phrase import BASE, KINDS, Phrase
 from npbracket.language.tagger import ADJECTIVE, tag_of, term_of
 from npbracket.language.tree import (
@@ -272,7 +272,7 @@ def set_learnt_aside(
 
 def last_word_before_a_preposition(words: Sequence[str]) -> int:
     """Return the position of the head by the baseline rule, which without one is the last word."""
-    prepositions = {*PREPOSITIONS, *RARER_PREPOSITIONS}
+    prepositions = {*ALL_PREPOSITIONS}
     before = (n for n, word in enumerate(words[1:]) if word.lower() in prepositions)
     return next(before, len(words) - 1)
 

@@ -50,6 +50,7 @@ MULTIPLIERS = {"dozen", "hundred", "thousand", "million", "billion", "trillion"}
 DEGREE_WORDS = {"very", "too", "most", "more", "less", "least", "much"}
 RARER_PREPOSITIONS = {"between", "into", "over", "under", "through", "during", "against", "among"}
 RARER_PREPOSITIONS |= {"within", "without", "across", "after", "before", "around", "per", "as"}
+ALL_PREPOSITIONS = (*PREPOSITIONS, *sorted(RARER_PREPOSITIONS))
 CLAUSE_WORDS = {"is", "are", "was", "were", "be", "has", "have", "had", "will", "would", "can"}
 CLAUSE_WORDS |= {"could", "may", "should", "which", "who", "that"}
 NAMES_LIKE_FUNCTION_WORDS = ("US", "IT", "May", "Will")

@@ -7,7 +7,7 @@ from npbracket.language.tree import Tree, escape_brackets, first_word, head_of, 
 from npbracket.language.typography import plain_typography
 
 _LISTED_TAGS = (
-    dict.fromkeys([*english.PREPOSITIONS, *english.RARER_PREPOSITIONS, "via", "than"], "IN")
+    dict.fromkeys([*english.ALL_PREPOSITIONS, "via", "than"], "IN")
     | dict.fromkeys(["off", "up", "down", "out", "above", "below", "behind", "toward"], "IN")
     | dict.fromkeys([*english.DETERMINERS, *english.PREDETERMINERS, "either", "neither"], "DT")
     | dict.fromkeys(["my", "your", "his", "her", "its", "our", "their"], "PRP$")

@@ -23,7 +23,7 @@ from npbracket.terminology.sentences import Token
 _ARTICLE = "d"  # a further role, for "the" in "state of the art"
 _CHAIN = re.compile(f"{BASE_PHRASE}(?:{LINK}{_ARTICLE}?{BASE_PHRASE})*")
 _AMOUNT = re.compile(r"[$£€]\d.*|[\d.,/-]+%?")
-_PREPOSITIONS = {*english.PREPOSITIONS, *english.RARER_PREPOSITIONS} - {"as"}
+_PREPOSITIONS = {*english.ALL_PREPOSITIONS} - {"as"}
 _OPENING_NO_TERM = {
     *english.DETERMINERS,
     *english.COORDINATORS,

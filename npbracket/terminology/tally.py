@@ -13,7 +13,7 @@ from npbracket.language import english
 from npbracket.language.terms import match_key
 from npbracket.language.tree import Span, Tree, show_tree
 
-_LINKING_WORDS = {"the", *english.COORDINATORS, *english.PREPOSITIONS, *english.RARER_PREPOSITIONS}
+_LINKING_WORDS = {"the", *english.COORDINATORS, *english.ALL_PREPOSITIONS}
 
 
 class Place(NamedTuple):

@@ -69,10 +69,15 @@ def test_a_recipe_becomes_two_models(
     assert student.learnt.contains(learnt).tolist() == [True, False]
     assert student.bracket("crude oil of the gas barrel")[0].unknown == []
 
-    # As the shipped recipe does, the next build goes on from this student. It needs no corpus.
+    # A machine without the corpus builds the same student from the space and the mined phrases.
+    again = [f"--space={tmp_path / 'out/model/space'}", f"--output={tmp_path / 'next'}"]
+    main([*arguments, *again, f"--cache-dir={tiny_cache.root}"])
+    same = Bracketer.load(tmp_path / "next/model").model
+    assert torch.equal(same.network.to_word.weight, student.model.network.to_word.weight)
+
+    # As the shipped recipe does, the next build goes on from this student.
     with (tmp_path / "recipe.yaml").open("a") as recipe:
         recipe.write(f"  start: {tmp_path / 'out/model'}\n")
-    again = [f"--space={tmp_path / 'out/model/space'}", f"--output={tmp_path / 'next'}"]
     main([*arguments, *again, f"--cache-dir={tiny_cache.root}"])
     first, following = student.model.network, Bracketer.load(tmp_path / "next/model").model.network
     assert following.spelling.form_rows().keys() == first.spelling.form_rows().keys()

@@ -128,7 +128,7 @@ class Builder:
 
     def student(self) -> RecursiveModel:
         """Return the small model, which has learnt from the labels and from the teachers."""
-        recipe, trainer = self.recipe, self._trainer(self.recipe.student)
+        recipe, trainer = self.recipe, self._student_trainer
         network = trainer.new_network(self.split, recipe.forms.dimensions)
         network.spelling.set_forms(*self.forms)
         network.spelling.start_tuning()
@@ -281,8 +281,12 @@ class Builder:
         return digest([], (w for own in self.teachers for w in own.network.learnt_state().values()))
 
     @cached_property
+    def _student_trainer(self) -> RecursiveTrainer:
+        return self._trainer(self.recipe.student)
+
+    @property
     def _start(self) -> RecursiveModel | None:
-        return self._trainer(self.recipe.student).init
+        return self._student_trainer.init
 
     def _trainer(self, recipe: ModelRecipe) -> RecursiveTrainer:
         return RecursiveTrainer(
